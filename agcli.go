@@ -65,6 +65,21 @@ type App struct {
 	loaded atomic.Value // *loadCache
 }
 
+// Clone returns a copy of the app whose fields can be set without changing a. The
+// two share their commands, and what each Load has built.
+func (a *App) Clone() *App {
+	clone := &App{
+		Name: a.Name, Version: a.Version, Summary: a.Summary, Flags: a.Flags, Params: a.Params,
+		Commands: a.Commands, Formats: a.Formats, DefaultFormat: a.DefaultFormat, Budget: a.Budget,
+		Policy: a.Policy, Middleware: a.Middleware, State: a.State, SchemaVersion: a.SchemaVersion,
+		NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv,
+	}
+	if cache := a.loaded.Load(); cache != nil {
+		clone.loaded.Store(cache)
+	}
+	return clone
+}
+
 // IO holds a call's streams. A nil Stdin is empty, and a nil writer discards.
 type IO struct {
 	Stdin          io.Reader

@@ -61,10 +61,10 @@ func (c *Call) value(key string, kinds ...schema.Kind) string {
 		raw = r.flags[f].text
 		r.stdinRead.Store(r.stdinRead.Load() || f == flagStdin)
 	default:
-		panic(badDefinition("command %q reads %q, which it does not declare", c.Op, key))
+		panic(BadDefinition("command %q reads %q, which it does not declare", c.Op, key))
 	}
 	if len(kinds) > 0 && !slices.Contains(kinds, kind) {
-		panic(badDefinition("command %q reads %q as %s, but its type is %s", c.Op, key, kinds[0], kind))
+		panic(BadDefinition("command %q reads %q as %s, but its type is %s", c.Op, key, kinds[0], kind))
 	}
 	return raw
 }
@@ -179,7 +179,7 @@ func (c *Call) Mask(s Secret) { c.run.update(func() { c.run.mask.Add(s.Reveal())
 func (c *Call) Hijack() (IO, error) {
 	r := c.run
 	if r == nil || r.surface != CLI || r.cmd().Stream || r.raw {
-		return IO{}, badDefinition("command %q can't take over the streams here", c.Op)
+		return IO{}, BadDefinition("command %q can't take over the streams here", c.Op)
 	}
 	for _, f := range [...]flag{flagSelect, flagCompact, flagFull} {
 		if name := r.flagLabel(f); r.flags[f].set {

@@ -131,7 +131,7 @@ func (r *run) peek(cmd *Command) (*run, *Error) {
 	child := &run{target: r.fork(), surface: r.surface, io: r.io, proc: r.proc}
 	if slices.ContainsFunc(r.chain, func(at level) bool { return at.cmd == cmd }) {
 		_ = child.enter(cmd) // for its name
-		return child, badDefinition("command %q contains itself", child.op)
+		return child, BadDefinition("command %q contains itself", child.op)
 	}
 	return child, child.enter(cmd)
 }

@@ -122,7 +122,7 @@ func (r *run) result(a *answer, value any) (err *Error) {
 	case document:
 		a.kind, doc = v.kind, v.json
 	case pager:
-		return badDefinition("command %q returned a Page, but is not Paged", r.op)
+		return BadDefinition("command %q returned a Page, but is not Paged", r.op)
 	}
 	if doc == "" {
 		if doc, err = r.marshal(value, "the result"); err != nil {

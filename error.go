@@ -130,6 +130,9 @@ func endOf(ctx context.Context) *Error {
 
 const authorsFix = "This is a bug in the program: report it to its author."
 
-func badDefinition(format string, args ...any) *Error {
-	return &Error{Exit: ExitFailure, Code: "BAD_DEFINITION", Message: fmt.Sprintf(format, args...), Fix: authorsFix}
+// BadDefinition returns the error for a mistake in how the program defines its
+// commands, which no caller can mend. The format may use %w.
+func BadDefinition(format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Exit: ExitFailure, Code: "BAD_DEFINITION", Message: err.Error(), Fix: authorsFix, Err: errors.Unwrap(err)}
 }

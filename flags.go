@@ -66,6 +66,16 @@ var reserved = [flagCount]struct {
 	flagSchema:  {"schema", "", "Add the JSON Schemas", argv.Boolean, schema.Node{Kind: schema.Boolean}},
 }
 
+// ReservedFlags returns the names of the flags that the framework may add to any
+// command. A package that derives flags from another source avoids these names.
+func ReservedFlags() []string {
+	var names []string
+	for f := flagSelect; f < flagVersion; f++ {
+		names = append(names, reserved[f].name)
+	}
+	return names
+}
+
 func reservedNamed(name string) flag {
 	for f := flagSelect; f < flagCount; f++ {
 		if reserved[f].name == name {

@@ -177,7 +177,7 @@ func (r *run) chooseFormat() (*Format, *Error) {
 		}
 	}
 	if name == a.DefaultFormat && name != "" {
-		return nil, badDefinition("DefaultFormat %q is not among the app's Formats", name)
+		return nil, BadDefinition("DefaultFormat %q is not among the app's Formats", name)
 	}
 	names := a.formatNames()
 	rule := source + " must be one of " + strings.Join(names, ", ")

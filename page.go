@@ -63,7 +63,7 @@ func (r *run) batchOf(value any) (batch, *Error) {
 	if rows, ok := jsonw.List(value); ok {
 		return batch{rows: rows}, nil
 	}
-	return batch{}, badDefinition("command %q is Paged, but returned %T and not a slice or a Page", r.op, value)
+	return batch{}, BadDefinition("command %q is Paged, but returned %T and not a slice or a Page", r.op, value)
 }
 
 // limit returns how many rows the page may have.
@@ -108,7 +108,7 @@ func (r *run) fetchRest(ctx context.Context, c *Call, value any) (any, error) {
 		}
 		more, _ := r.batchOf(value)
 		if !more.rows.IsValid() || more.rows.Type() != all.rows.Type() || more.next == all.next {
-			return nil, badDefinition("command %q did not return the next Page for its own cursor", r.op)
+			return nil, BadDefinition("command %q did not return the next Page for its own cursor", r.op)
 		}
 		all.rows, all.next = reflect.AppendSlice(all.rows, more.rows), more.next
 	}

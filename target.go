@@ -72,7 +72,7 @@ func (t *target) enterRoot() *Error {
 	}
 	t.children = a.Commands
 	if err := t.define(a.Flags, 0); err != nil {
-		return badDefinition("the app-wide flags: %v", err)
+		return BadDefinition("the app-wide flags: %v", err)
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (t *target) enter(cmd *Command) *Error {
 		err = t.define(syntax, rest)
 	}
 	if err != nil {
-		return badDefinition("command %q: %v", t.op, err)
+		return BadDefinition("command %q: %v", t.op, err)
 	}
 	return nil
 }
@@ -127,7 +127,7 @@ func (t *target) child(word string) (*Command, *Error) {
 	for _, c := range t.children {
 		if c.named(word) {
 			if found != nil {
-				return nil, badDefinition("two commands of %q are named %q", t.path(), word)
+				return nil, BadDefinition("two commands of %q are named %q", t.path(), word)
 			}
 			found = c
 		}
