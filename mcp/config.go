@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/environ"
 )
 
 // A clientFormat says where a client keeps its servers.
@@ -144,8 +145,10 @@ func variables(ctx context.Context, app *agcli.App) (names []string) {
 			}
 		}
 	}
+	prefix := environ.Name(app.Name) + "_"
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, envPrefix(app)) && name != envName(app, "TOKEN") {
+		name, _, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, prefix) && name != envName(app, "TOKEN") {
 			names = append(names, name)
 		}
 	}

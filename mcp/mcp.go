@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/environ"
 )
 
 // maxMessage is the size of the largest message that is read, on any transport.
@@ -111,16 +112,10 @@ func serve(ctx context.Context, c *agcli.Call, opts Options) (any, error) {
 	return nil, s.serveStdio(ctx, streams.Stdin, streams.Stdout)
 }
 
-// envName returns the name of one of the app's variables, such as OPS_MCP_TOKEN.
-func envName(app *agcli.App, suffix string) string { return envPrefix(app) + "MCP_" + suffix }
+// envName returns the name of one of the server's variables, such as OPS_MCP_TOKEN.
+func envName(app *agcli.App, suffix string) string { return environ.Name(app.Name, "MCP", suffix) }
 
-func envPrefix(app *agcli.App) string {
-	return strings.ReplaceAll(strings.ToUpper(portableName(app.Name)), "-", "_") + "_"
-}
-
-func getenv(app *agcli.App, name string) string {
-	return (&agcli.Call{App: app}).Getenv(name)
-}
+func getenv(app *agcli.App, name string) string { return environ.Get(app.Getenv, name) }
 
 func badDefinition(message string) *agcli.Error {
 	return &agcli.Error{Code: "BAD_DEFINITION", Message: message, Fix: "This is a bug in the program: report it to its author."}

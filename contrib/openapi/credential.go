@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/extend"
 )
 
 // A scheme is a way to present a credential.
@@ -137,28 +137,21 @@ func (sec security) describe(label func(*scheme) string) string {
 
 // variable returns the name of the environment variable with a scheme's credential.
 func (a *api) variable(c *agcli.Call, s *scheme) string {
-	return strings.ToUpper(strings.Map(func(r rune) rune {
-		if r == '-' || r == ' ' || r == '.' {
-			return '_'
-		}
-		return r
-	}, c.App.Name+" "+a.Name+" "+slug(s.id)))
+	return extend.EnvName(c.App.Name, a.Name, slug(s.id))
 }
 
 // credential returns a scheme's credential, or "", and keeps it out of the answer.
 func (a *api) credential(ctx context.Context, c *agcli.Call, s *scheme) (string, error) {
 	var value string
-	switch {
-	case a.Credential != nil:
+	if a.Credential == nil {
+		value = c.Getenv(a.variable(c, s))
+	} else {
 		secret, err := a.Credential(ctx, s.id)
-		if c.Mask(secret); err != nil {
+		c.Mask(secret)
+		if err != nil {
 			return "", denied(ctx, fmt.Errorf("getting the credential for %s: %w", s.id, err))
 		}
 		value = secret.Reveal()
-	case c.App.Getenv != nil:
-		value = c.App.Getenv(a.variable(c, s))
-	default:
-		value = os.Getenv(a.variable(c, s))
 	}
 	value = strings.Trim(value, "\r\n") // as read from a file
 	if s.prefix != basicPrefix {

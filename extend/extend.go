@@ -1,0 +1,14 @@
+// Package extend holds the rules of agcli that a package needs when it derives
+// commands from something else, such as an API description. By using them, the
+// derived commands follow the same conventions as those that an author writes.
+//
+// A program that only declares its own commands does not need this package.
+package extend
+
+import "github.com/agcli-go/agcli/internal/environ"
+
+// EnvName returns the name of an environment variable: the parts joined by
+// underscores, in upper case, with an underscore for every character outside A-Z
+// and 0-9. By convention the first part is the app's name. A handler reads the
+// variable with Call.Getenv.
+func EnvName(parts ...string) string { return environ.Name(parts...) }
