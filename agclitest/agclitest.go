@@ -36,9 +36,9 @@ type Client struct {
 // New returns a client of a copy of app, which answers in JSON unless a call
 // asks for another format.
 func New(t testing.TB, app *agcli.App) *Client {
-	watched := *app
+	watched := app.Clone()
 	watched.Middleware = slices.Concat([]agcli.Middleware{watchReads}, app.Middleware)
-	return &Client{Context: t.Context(), t: t, app: &watched}
+	return &Client{Context: t.Context(), t: t, app: watched}
 }
 
 // Run runs a command line, given without the program's name.

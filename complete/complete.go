@@ -13,7 +13,6 @@ package complete
 import (
 	"context"
 	"embed"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -71,10 +70,8 @@ func serve(ctx context.Context, c *agcli.Call) (any, error) {
 // script returns a shell's script for the app, whose completion command is op.
 func script(app, op, shell string) (string, error) {
 	if strings.HasPrefix(app, "-") || strings.ContainsFunc(app, special) {
-		return "", &agcli.Error{
-			Code: "BAD_DEFINITION", Message: fmt.Sprintf("a shell can't attach completion to %q, which is not one plain word", app),
-			Fix: "Use the completion of the program that the app is mounted in; its author can call complete.Words.",
-		}
+		return "", agcli.BadDefinition("a shell can't attach completion to %q, which is not one plain word", app).
+			WithFix("Use the completion of the program that the app is mounted in; its author can call complete.Words.")
 	}
 	text, err := scripts.ReadFile("scripts/completion." + shell)
 	function := "_agcli_" + strings.Map(func(r rune) rune {

@@ -66,7 +66,8 @@ func Command(opts *Options) *agcli.Command { return command(opts.orDefault(), fa
 // exits. It is the main function of a second binary, so that the first need not
 // link this package.
 func Main(app *agcli.App, opts *Options) {
-	cmd, served := command(opts.orDefault(), true), *app
+	cmd := command(opts.orDefault(), true)
+	served := app.Clone()
 	served.Commands = append(slices.DeleteFunc(slices.Clone(app.Commands), func(c *agcli.Command) bool {
 		return c != nil && strings.EqualFold(c.Name(), cmd.Name())
 	}), cmd)
@@ -116,10 +117,6 @@ func serve(ctx context.Context, c *agcli.Call, opts Options) (any, error) {
 func envName(app *agcli.App, suffix string) string { return environ.Name(app.Name, "MCP", suffix) }
 
 func getenv(app *agcli.App, name string) string { return environ.Get(app.Getenv, name) }
-
-func badDefinition(message string) *agcli.Error {
-	return &agcli.Error{Code: "BAD_DEFINITION", Message: message, Fix: "This is a bug in the program: report it to its author."}
-}
 
 // A sharedWriter takes writes from many goroutines.
 type sharedWriter struct {

@@ -60,7 +60,7 @@ func Mount(remote Remote) *agcli.Command {
 
 func (m *mount) load(ctx context.Context) ([]*agcli.Command, error) {
 	if (len(m.Command) == 0) == (m.URL == "") {
-		return nil, badDefinition("a Remote needs either a Command or a URL")
+		return nil, agcli.BadDefinition("a Remote needs either a Command or a URL")
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTime)
 	defer cancel()

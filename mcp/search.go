@@ -125,7 +125,7 @@ func (s *server) describe(_ context.Context, c *agcli.Call) (any, error) {
 		return nil, err
 	}
 	if t.Error != "" {
-		return nil, badDefinition(t.Error)
+		return nil, agcli.BadDefinition("%s", t.Error)
 	}
 	return entry{t.name, t.description(), t.caller(), t.Safety.String(), t.InputSchema, t.OutputSchema}, nil
 }

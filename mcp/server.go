@@ -70,7 +70,7 @@ func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, st
 		}
 		definition := t.definition()
 		if err := proto.ValidateParamHeaderAnnotations(&definition); err != nil { // AddTool would panic
-			return nil, badDefinition(err.Error())
+			return nil, agcli.BadDefinition("%v", err)
 		}
 		s.addTool(definition, func(ctx context.Context, c *call, args json.RawMessage) agcli.Envelope {
 			return s.invoke(ctx, c, t, args)

@@ -60,7 +60,7 @@ func (s *server) choose(catalog []agcli.Operation, opts Options, pins []pin) (br
 	for _, op := range catalog {
 		switch {
 		case op.Op == "" && op.Error != "":
-			return nil, badDefinition(op.Error)
+			return nil, agcli.BadDefinition("%s", op.Error)
 		case op.Only == agcli.CLI:
 			continue
 		case op.Error != "":
@@ -85,13 +85,13 @@ func (s *server) choose(catalog []agcli.Operation, opts Options, pins []pin) (br
 			return nil, err
 		}
 		if other := s.byName[t.name]; other != nil {
-			return nil, badDefinition(fmt.Sprintf("the commands %q and %q would both be the tool %s", other.Op, t.Op, t.name))
+			return nil, agcli.BadDefinition("the commands %q and %q would both be the tool %s", other.Op, t.Op, t.name)
 		}
 		s.tools, s.byName[t.name], s.byOp[t.Op] = append(s.tools, t), t, t
 	}
 	for _, path := range unlisted {
 		if !slices.ContainsFunc(broken, func(group string) bool { return strings.HasPrefix(path, group+" ") }) {
-			return nil, badDefinition(fmt.Sprintf("Options.Raw lists %q, which is no raw command that MCP may serve", path))
+			return nil, agcli.BadDefinition("Options.Raw lists %q, which is no raw command that MCP may serve", path)
 		}
 	}
 	return broken, nil
@@ -127,7 +127,7 @@ func (t *tool) adaptInput(pins []pin) error {
 	for key, value := range schema.Get("properties").ForEach {
 		name := portableName(key.Str)
 		if other, ok := taken[name]; ok {
-			return badDefinition(fmt.Sprintf("command %q: %q and %q would both be the argument %s", t.Op, other, key.Str, name))
+			return agcli.BadDefinition("command %q: %q and %q would both be the argument %s", t.Op, other, key.Str, name)
 		}
 		if taken[name] = key.Str; name != key.Str {
 			t.inward[name], t.outward[key.Str] = key.Str, name

@@ -49,26 +49,25 @@ func build(ctx context.Context, app *agcli.App, opts *Options) (*skill, error) {
 		s.opts = *opts
 	}
 	if len(s.opts.Omit) > 0 {
-		offline := *app
-		offline.Commands = unloaded(app.Commands, "", s.opts.Omit)
-		s.app = &offline
+		s.app = app.Clone()
+		s.app.Commands = unloaded(app.Commands, "", s.opts.Omit)
 	}
 	var err error
 	if s.root, err = app.Describe(ctx, ""); err != nil {
 		return nil, err
 	}
 	if s.name = cmp.Or(s.opts.Name, slug(app.Name)); s.name == "" || s.name != slug(s.name) {
-		return nil, badDefinition("Options.Name must be 1 to %d lower-case letters, digits and single hyphens, not %q", maxName, s.name)
+		return nil, agcli.BadDefinition("Options.Name must be 1 to %d lower-case letters, digits and single hyphens, not %q", maxName, s.name)
 	}
 	if width(s.opts.Description) > maxDescription {
-		return nil, badDefinition("Options.Description is longer than %d characters", maxDescription)
+		return nil, agcli.BadDefinition("Options.Description is longer than %d characters", maxDescription)
 	}
 	if err := s.collect(ctx); err != nil {
 		return nil, err
 	}
 	s.writeMain()
 	if n := strings.Count(s.files[mainFile], "\n"); n >= maxLines {
-		return nil, badDefinition("Options.Instructions brings %s to %d lines; it must stay under %d", mainFile, n, maxLines)
+		return nil, agcli.BadDefinition("Options.Instructions brings %s to %d lines; it must stay under %d", mainFile, n, maxLines)
 	}
 	s.writeReferences()
 	return s, s.writeSchemas()
@@ -108,7 +107,7 @@ func (s *skill) collect(ctx context.Context) error {
 	}
 	for _, op := range s.opts.Omit {
 		if !slices.ContainsFunc(catalog, func(o agcli.Operation) bool { return o.Op == op }) {
-			return badDefinition("Options.Omit has %q, which is no command", op)
+			return agcli.BadDefinition("Options.Omit has %q, which is no command", op)
 		}
 	}
 	var broken []string
@@ -130,7 +129,7 @@ func (s *skill) collect(ctx context.Context) error {
 		seen[strings.ToLower(op.Op)], branches[top] = true, append(branches[top], command{op, omitted})
 	}
 	if len(broken) > 0 {
-		return badDefinition("the skill would lack commands: %s", strings.Join(broken, "; ")).
+		return agcli.BadDefinition("the skill would lack commands: %s", strings.Join(broken, "; ")).
 			WithFix("Remove the cause that the message names. The author can list a group that needs a backend in skill.Options.Omit.")
 	}
 	for _, cmd := range s.root.Commands {
@@ -139,10 +138,6 @@ func (s *skill) collect(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func badDefinition(format string, args ...any) *agcli.Error {
-	return &agcli.Error{Code: "BAD_DEFINITION", Message: fmt.Sprintf(format, args...), Fix: "This is a bug in the program: report it to its author."}
 }
 
 // slug returns the nearest valid name of a skill, which is also a safe name for a file.

@@ -43,7 +43,7 @@ func Enqueue[T river.JobArgs](cmd agcli.Command) Kind {
 		})
 		c.Load = func(context.Context) ([]*agcli.Command, error) { // so that audit finds it, and only this command fails
 			if cmd.Handler != nil || cmd.Load != nil || len(cmd.Commands) > 0 {
-				return nil, badDefinition("the command for %s can't have a Handler, Commands or Load", args)
+				return nil, agcli.BadDefinition("the command for %s can't have a Handler, Commands or Load", args)
 			}
 			return nil, storable(args)
 		}

@@ -51,9 +51,7 @@ func conflict(code, fix, format string, args ...any) error {
 	return &agcli.Error{Exit: agcli.ExitConflict, Code: code, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-func badDefinition(format string, args ...any) error {
-	return &agcli.Error{Code: "BAD_DEFINITION", Err: fmt.Errorf(format, args...), Fix: "This is a bug in the program: report it to its author."}
-}
+func badDefinition(format string, args ...any) error { return agcli.BadDefinition(format, args...) }
 
 // classify gives a class and a fix to an error that has none. harmless says that
 // the failed work can't have changed anything.
@@ -69,7 +67,7 @@ func classify(ctx context.Context, err error, harmless bool) error {
 	e := &agcli.Error{Exit: agcli.ExitUpstream, Code: "DATABASE_ERROR", Message: "the job database failed: " + cause(err), Err: err}
 	switch state := sqlState(err); {
 	case unknownKind, unencodable:
-		return badDefinition("%w", err)
+		return agcli.BadDefinition("%w", err)
 	case state == "22P05" || state == "22021":
 		return agcli.Errorf(agcli.ExitUsage, "the job database can't store an argument: %s", cause(err)).
 			WithFix("Leave out NUL characters, and any that the database's encoding lacks.")

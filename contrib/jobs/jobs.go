@@ -37,7 +37,7 @@ func (q *Queue[TTx]) Command() *agcli.Command {
 
 func (q *Queue[TTx]) commands(context.Context) ([]*agcli.Command, error) {
 	if q.Open == nil || slices.ContainsFunc(q.Kinds, func(k Kind) bool { return k.command == nil }) {
-		return nil, badDefinition("a jobs.Queue needs an Open function, and Kinds that jobs.Enqueue made")
+		return nil, agcli.BadDefinition("a jobs.Queue needs an Open function, and Kinds that jobs.Enqueue made")
 	}
 	commands := []*agcli.Command{{
 		Usage:    "list [--state <state>]... [--kind <kind>]...",

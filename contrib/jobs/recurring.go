@@ -41,10 +41,10 @@ func (r Recurring) periodicJob() *river.PeriodicJob {
 func (q *Queue[TTx]) checkRecurring() error {
 	for i, r := range q.Recurring {
 		if r.ID == "" || r.Schedule == nil || r.Args == nil {
-			return badDefinition("the recurring job %q needs an ID, a Schedule and Args", r.ID)
+			return agcli.BadDefinition("the recurring job %q needs an ID, a Schedule and Args", r.ID)
 		}
 		if slices.ContainsFunc(q.Recurring[:i], func(other Recurring) bool { return other.ID == r.ID }) {
-			return badDefinition("two recurring jobs have the ID %q", r.ID)
+			return agcli.BadDefinition("two recurring jobs have the ID %q", r.ID)
 		}
 		if err := storable(reflect.TypeOf(r.Args)); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"context"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/agcli-go/agcli"
 )
 
 const (
@@ -101,16 +98,6 @@ func nameCommands(parent string, entries []*entry) {
 			}
 		}
 	}
-}
-
-// reservedFlags asks the framework which flags it may add to a command.
-func reservedFlags(ctx context.Context) (names []string, err error) {
-	app := agcli.App{Formats: []agcli.Format{{}}, Commands: []*agcli.Command{{Usage: "group"}}}
-	group, err := app.Describe(ctx, "group")
-	for _, flag := range group.Reserved {
-		names = append(names, flag.Name)
-	}
-	return names, err
 }
 
 // nameFlags gives each input a key. The first to want a free name gets it, and

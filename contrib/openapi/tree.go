@@ -32,7 +32,7 @@ type entry struct {
 }
 
 // load builds the children of the API's group.
-func (o *Options) load(ctx context.Context) ([]*agcli.Command, error) {
+func (o *Options) load(context.Context) ([]*agcli.Command, error) {
 	if o.Handler != nil && o.Client != nil {
 		return nil, errors.New("only one of Options.Handler and Options.Client may be set")
 	}
@@ -40,11 +40,7 @@ func (o *Options) load(ctx context.Context) ([]*agcli.Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	reserved, err := reservedFlags(ctx)
-	if err != nil {
-		return nil, err
-	}
-	a := &api{Options: o, doc: doc, schemes: schemesOf(doc), taken: slices.Concat(reserved, o.Avoid), schemas: newSchemas()}
+	a := &api{Options: o, doc: doc, schemes: schemesOf(doc), taken: slices.Concat(agcli.ReservedFlags(), o.Avoid), schemas: newSchemas()}
 	entries := a.selected()
 	if len(entries) == 0 {
 		return nil, errors.New("the description has no operations, or none was selected")
