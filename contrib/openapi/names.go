@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/agcli-go/agcli/extend"
 )
 
 const (
@@ -16,33 +18,17 @@ const (
 	maxGroup = 24
 )
 
-// kebab returns the ASCII words of text, without accents, in lower case and
-// joined by dashes: "getHTTPStatus" and "get_http_status" give "get-http-status".
+// kebab returns the ASCII words of text, without accents, in kebab case.
 func kebab(text string) string {
-	lower := func(r rune) bool { return 'a' <= r && r <= 'z' }
-	upper := func(r rune) bool { return 'A' <= r && r <= 'Z' }
-	runes := slices.DeleteFunc([]rune(norm.NFD.String(text)), func(r rune) bool { return r > unicode.MaxASCII && unicode.IsMark(r) })
-	at := func(i int) rune {
-		if i < 0 || i >= len(runes) {
-			return ' '
+	return extend.Kebab(strings.Map(func(r rune) rune {
+		switch {
+		case r <= unicode.MaxASCII:
+			return r
+		case unicode.IsMark(r):
+			return -1
 		}
-		return runes[i]
-	}
-	var b strings.Builder
-	gap := false
-	for i, r := range runes {
-		if !lower(r) && !upper(r) && (r < '0' || r > '9') {
-			gap = true
-			continue
-		}
-		plural := at(i+1) == 's' && !lower(at(i+2)) // as in userIDs
-		if gap = gap || upper(r) && (!upper(at(i-1)) || lower(at(i+1)) && !plural); gap && b.Len() > 0 {
-			b.WriteByte('-')
-		}
-		b.WriteRune(unicode.ToLower(r))
-		gap = false
-	}
-	return b.String()
+		return ' '
+	}, norm.NFD.String(text)))
 }
 
 // slug is kebab, with a name also for text that has no ASCII letter or digit.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/kebab"
 )
 
 // A Reflector derives nodes from Go types.
@@ -30,7 +30,7 @@ func (r *Reflector) Arguments(t reflect.Type) ([]Field, error) {
 	if t.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("the input type %s is not a struct", t)
 	}
-	return r.fields(t, kebab)
+	return r.fields(t, kebab.Case)
 }
 
 // Node returns the node for t.
@@ -216,20 +216,4 @@ func (r *Reflector) field(f *Field, sf *reflect.StructField, options string) (er
 	}
 	f.Node, err = f.Node.Constrain(m)
 	return err
-}
-
-// kebab turns MaxRows into max-rows and APIKey into api-key.
-func kebab(name string) string {
-	runes := []rune(name)
-	var b strings.Builder
-	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) {
-			plural := i+2 == len(runes) && runes[i+1] == 's' // IDs
-			if !unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1]) && !plural {
-				b.WriteByte('-')
-			}
-		}
-		b.WriteRune(unicode.ToLower(r))
-	}
-	return b.String()
 }
