@@ -102,6 +102,8 @@ func split(op string) (group, name string) {
 }
 
 func (d *diff) command(was, now *agcli.Operation, reserved []string) {
+	was = withCanonicalSchemas(*was)
+	now = withCanonicalSchemas(*now)
 	before := d.count()
 	if was.Op != now.Op {
 		if was.Group || was.Only == agcli.CLI {
@@ -121,6 +123,12 @@ func (d *diff) command(was, now *agcli.Operation, reserved []string) {
 	if d.count() == before && !bytes.Equal(marshal(was), marshal(now)) {
 		d.compatible("its description changed")
 	}
+}
+
+func withCanonicalSchemas(op agcli.Operation) *agcli.Operation {
+	op.InputSchema = canonicalSchema(op.InputSchema)
+	op.OutputSchema = canonicalSchema(op.OutputSchema)
+	return &op
 }
 
 func marshal(v any) []byte {

@@ -6,7 +6,12 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 // A schema is a JSON Schema by keyword. The nil schema admits anything.
@@ -15,6 +20,39 @@ type schema map[string]json.RawMessage
 func parseSchema(raw json.RawMessage) (s schema) {
 	_ = json.Unmarshal(raw, &s) // what is no object says nothing
 	return s
+}
+
+// canonicalSchema returns a schema with its keywords sorted and its strings escaped
+// in one way, since neither says anything to a caller. Properties keep their order.
+func canonicalSchema(raw json.RawMessage) json.RawMessage {
+	if len(raw) == 0 {
+		return raw
+	}
+	return json.RawMessage(canonical(gjson.ParseBytes(raw), false))
+}
+
+// canonical returns a value inside a schema in one spelling. The members of an
+// object are sorted, unless they are properties.
+func canonical(value gjson.Result, isProperties bool) string {
+	var parts []string
+	switch {
+	case value.IsObject():
+		for key, member := range value.ForEach {
+			parts = append(parts, jsonw.String(key.Str)+":"+canonical(member, !isProperties && key.Str == "properties"))
+		}
+		if !isProperties {
+			slices.Sort(parts)
+		}
+		return "{" + strings.Join(parts, ",") + "}"
+	case value.IsArray():
+		for _, element := range value.Array() {
+			parts = append(parts, canonical(element, false))
+		}
+		return jsonw.Array(parts)
+	case value.Type == gjson.String:
+		return jsonw.String(value.Str)
+	}
+	return value.Raw
 }
 
 func (s schema) members(keyword string) schema { return parseSchema(s[keyword]) }

@@ -20,3 +20,16 @@ func ExampleKebab() {
 	// user-ids
 	// user-ids-filter
 }
+
+func ExampleSchema() {
+	pet := &extend.Schema{
+		Type: "object",
+		Properties: map[string]*extend.Schema{
+			"name": {Type: "string"},
+			"age":  {Type: "integer", Nullable: true, Description: "In years"},
+		},
+		Required: []string{"name"},
+	}
+	fmt.Printf("%s\n", pet.JSON())
+	// Output: {"type":"object","properties":{"age":{"anyOf":[{"type":"integer"},{"type":"null"}],"description":"In years"},"name":{"type":"string"}},"required":["name"]}
+}

@@ -11,6 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/portable"
 )
 
 // remoteFlags says how the flags of a mounted command become its tool's arguments.
@@ -44,14 +46,14 @@ func addFlags(cmd *agcli.Command, root gjson.Result, avoid []string) (flags remo
 		if given.Type == gjson.False { // forbidden
 			continue
 		}
-		schema, nullable := withoutNull(gjson.Parse(portableSchema(root, given)))
+		schema, nullable := readSchema(root, given).WithoutNull()
 		f := remoteFlag{name: claim(key.Str), property: key.Str, orNull: nullable && required[key.Str]}
 		param, repeated := paramOf(key.Str, schema)
 		usage := "--" + f.name
 		switch {
 		case param.Type != "boolean" || repeated || required[key.Str]: // to a usage, a false switch is a missing one
 			usage += " <" + param.Type + ">"
-		case schema.Get("default").Bool() && !member(top.Get("properties"), "no-"+f.name).Exists():
+		case gjson.Parse(schema.Default).Bool() && !member(top.Get("properties"), "no-"+f.name).Exists():
 			usage = "--[no-]" + f.name
 		}
 		if !required[key.Str] || nullable {
@@ -87,46 +89,66 @@ func takesUnnamed(schema gjson.Result) bool {
 	})
 }
 
-func paramOf(property string, schema gjson.Result) (p agcli.Param, repeated bool) {
-	p.Help = cmp.Or(schema.Get("description").Str, schema.Get("title").Str)
-	if def := schema.Get("default"); def.Type != gjson.Null {
-		p.Help = strings.TrimSpace(fmt.Sprintf("%s (default %s)", p.Help, clip(def.Raw, 60)))
+// paramOf returns the parameter for a property. A list of scalars is a repeated flag.
+func paramOf(property string, schema *portable.Schema) (p agcli.Param, repeated bool) {
+	p.Help = cmp.Or(schema.Description, schema.Title)
+	if schema.Default != "" && schema.Default != "null" {
+		p.Help = strings.TrimSpace(fmt.Sprintf("%s (default %s)", p.Help, clip(schema.Default, 60)))
 	}
-	p.Secret = schema.Get("format").Str == "password" || schema.Get("writeOnly").Bool()
+	p.Secret = schema.Format == "password" || schema.WriteOnly
 	p.NotSecret = !p.Secret && containsAny(property, "page", "next", "continuation", "cursor")
-	scalar := func(s gjson.Result) bool {
-		return slices.Contains([]string{"string", "integer", "number", "boolean"}, s.Get("type").Str)
-	}
-	value := schema
-	if repeated = schema.Get("type").Str == "array" && scalar(schema.Get("items")); repeated {
-		value = schema.Get("items")
-	}
-	if p.Type = value.Get("type").Str; !scalar(value) {
-		if p.Type != "object" && p.Type != "array" {
-			p.Type = "json"
+	switch {
+	case isScalar(schema):
+		defineScalar(&p, schema)
+	case schema.Type == "array" && isScalar(schema.Items):
+		defineScalar(&p, schema.Items)
+		repeated = true
+	default:
+		p.Type = "json"
+		if schema.Type == "object" || schema.Type == "array" {
+			p.Type = schema.Type
 		}
-		p.Schema = json.RawMessage(schema.Raw)
-		return p, false
-	}
-	// What the core could not read as the type is left to the server.
-	readable := func(v gjson.Result) bool {
-		_, notInteger := strconv.ParseInt(v.Raw, 10, 64)
-		_, notNumber := strconv.ParseFloat(v.Raw, 64)
-		return p.Type == "string" && v.Str != "" || p.Type == "integer" && notInteger == nil || p.Type == "number" && notNumber == nil
-	}
-	choices := slices.DeleteFunc(value.Get("enum").Array(), func(v gjson.Result) bool { return v.Type == gjson.Null })
-	if p.Type != "number" && !slices.ContainsFunc(choices, func(v gjson.Result) bool { return !readable(v) }) {
-		for _, choice := range choices {
-			p.Choices = append(p.Choices, choice.String())
-		}
-	}
-	if low := value.Get("minimum"); low.Type == gjson.Number && readable(low) {
-		p.Min = low.Raw
-	}
-	if high := value.Get("maximum"); high.Type == gjson.Number && readable(high) {
-		p.Max = high.Raw
+		p.Schema = json.RawMessage(schema.JSON())
 	}
 	return p, repeated
+}
+
+func isScalar(s *portable.Schema) bool {
+	return s != nil && slices.Contains([]string{"string", "integer", "number", "boolean"}, s.Type)
+}
+
+// defineScalar gives p the type, choices and bounds of a scalar. Choices and bounds
+// that the core could not read as that type are left to the server.
+func defineScalar(p *agcli.Param, s *portable.Schema) {
+	p.Type = s.Type
+	unreadable := func(value string) bool { return !hasType(value, s.Type) }
+	choices := slices.DeleteFunc(slices.Clone(s.Enum), func(value string) bool { return value == "null" })
+	if s.Type != "number" && !slices.ContainsFunc(choices, unreadable) {
+		for _, choice := range choices {
+			p.Choices = append(p.Choices, jsonw.Text(choice))
+		}
+	}
+	if hasType(s.Minimum, s.Type) {
+		p.Min = s.Minimum
+	}
+	if hasType(s.Maximum, s.Type) {
+		p.Max = s.Maximum
+	}
+}
+
+// hasType reports whether the core takes a JSON value as a choice or bound of the named type.
+func hasType(value, name string) bool {
+	switch name {
+	case "string":
+		return gjson.Parse(value).Str != ""
+	case "integer":
+		_, err := strconv.ParseInt(value, 10, 64)
+		return err == nil
+	case "number":
+		_, err := strconv.ParseFloat(value, 64)
+		return err == nil
+	}
+	return false
 }
 
 // arguments returns the flags of a call under the tool's own names.

@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/portable"
 )
 
 // A schema from another server is cut off at this depth, and after this many parts
@@ -14,71 +17,141 @@ const (
 	maxSchemaParts = 500
 )
 
-// portableSchema returns a part of the schema root so that it can stand alone and any
-// client takes it: without references, lists of types or boolean schemas.
-func portableSchema(root, part gjson.Result) string {
-	w := schemaWriter{root: root}
-	return w.write(part, 0)
+// readSchema returns a part of another server's schema so that it can stand alone.
+// References are followed inside root, and keywords that are not portable are dropped.
+func readSchema(root, part gjson.Result) *portable.Schema {
+	r := schemaReader{root: root}
+	return r.read(part)
 }
 
-type schemaWriter struct {
+type schemaReader struct {
 	root  gjson.Result
-	open  []string // the references being written
-	parts int
+	open  []string // for each schema that is being read, its reference or ""
+	parts int      // how many schemas were read
 }
 
-func (w *schemaWriter) write(schema gjson.Result, depth int) string {
-	if schema.Type == gjson.False {
-		return `{"not":{}}`
+func (r *schemaReader) read(source gjson.Result) *portable.Schema {
+	if source.Type == gjson.False {
+		return &portable.Schema{Never: true}
 	}
-	ref := member(schema, "$ref").Str
-	schema = resolved(w.root, schema)
-	w.parts++
-	shallow := depth >= maxSchemaDepth || w.parts > maxSchemaParts || ref != "" && slices.Contains(w.open, ref)
-	w.open = append(w.open, ref)
-	defer func() { w.open = w.open[:len(w.open)-1] }()
+	ref := member(source, "$ref").Str
+	source = resolved(r.root, source)
+	r.parts++
+	recursive := ref != "" && slices.Contains(r.open, ref)
+	deeper := !recursive && len(r.open) < maxSchemaDepth && r.parts <= maxSchemaParts
+	r.open = append(r.open, ref)
+	defer func() { r.open = r.open[:len(r.open)-1] }()
 
-	var out object
-	for key, value := range schema.ForEach {
-		switch key.Str {
-		case "type":
-			if !value.IsArray() {
-				out.add("type", value.Raw)
-			} else if !schema.Get("anyOf").Exists() {
-				var branches []string
-				for _, name := range value.Array() {
-					branches = append(branches, `{"type":`+name.Raw+"}")
-				}
-				out.add("anyOf", "["+strings.Join(branches, ",")+"]")
-			}
-		case "properties":
-			if !shallow {
-				var properties object
-				for name, inner := range value.ForEach {
-					properties.add(name.Str, w.write(inner, depth+1))
-				}
-				out.add(key.Str, properties.String())
-			}
-		case "items", "additionalProperties":
-			if key.Str != "items" && value.IsBool() {
-				out.add(key.Str, value.Raw)
-			} else if !shallow && value.IsObject() {
-				out.add(key.Str, w.write(value, depth+1))
-			}
-		case "anyOf", "oneOf", "allOf":
-			if !shallow {
-				var branches []string
-				for _, inner := range value.Array() {
-					branches = append(branches, w.write(inner, depth+1))
-				}
-				out.add(key.Str, "["+strings.Join(branches, ",")+"]")
-			}
-		case "description", "title", "default", "enum", "const", "format", "pattern", "required", "writeOnly",
-			"minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems":
-			out.add(key.Str, value.Raw)
+	s := &portable.Schema{}
+	if types := source.Get("type"); types.IsArray() && !source.Get("anyOf").Exists() {
+		s = portable.Types(stringsOf(types)...)
+	}
+	for keyword, value := range source.ForEach {
+		readPlainKeyword(s, keyword.Str, value)
+		if deeper {
+			r.readInnerSchemas(s, keyword.Str, value)
 		}
 	}
-	return out.String()
+	return s
+}
+
+// readPlainKeyword reads a keyword into s, if it is one whose value holds no schema.
+func readPlainKeyword(s *portable.Schema, keyword string, value gjson.Result) {
+	switch keyword {
+	case "type":
+		s.Type = value.Str
+	case "pattern":
+		s.Pattern = value.Str
+	case "format":
+		s.Format = value.Str
+	case "enum":
+		if value.IsArray() {
+			s.Enum = append([]string{}, jsonw.Elements(value.Raw)...)
+		}
+	case "const":
+		s.Const = value.Raw
+	case "minimum":
+		s.Minimum = numberOf(value)
+	case "maximum":
+		s.Maximum = numberOf(value)
+	case "minLength":
+		s.MinLength = numberOf(value)
+	case "maxLength":
+		s.MaxLength = numberOf(value)
+	case "minItems":
+		s.MinItems = numberOf(value)
+	case "maxItems":
+		s.MaxItems = numberOf(value)
+	case "required":
+		s.Required = stringsOf(value)
+	case "additionalProperties":
+		if value.IsBool() {
+			s.AllowAdditional = new(value.Bool())
+		}
+	case "writeOnly":
+		s.WriteOnly = value.Bool()
+	case "title":
+		s.Title = value.Str
+	case "description":
+		s.Description = value.Str
+	case "default":
+		s.Default = value.Raw
+	}
+}
+
+// readInnerSchemas reads a keyword into s, if it is one whose value holds schemas.
+func (r *schemaReader) readInnerSchemas(s *portable.Schema, keyword string, value gjson.Result) {
+	switch keyword {
+	case "properties":
+		s.Properties = []portable.Property{}
+		for name, inner := range value.ForEach {
+			s.Properties = append(s.Properties, portable.Property{Name: name.Str, Schema: r.read(inner)})
+		}
+	case "items":
+		if value.IsObject() {
+			s.Items = r.read(value)
+		}
+	case "additionalProperties":
+		if value.IsObject() {
+			s.Additional = r.read(value)
+		}
+	case "anyOf":
+		s.AnyOf = r.readList(value)
+	case "oneOf":
+		s.OneOf = r.readList(value)
+	case "allOf":
+		s.AllOf = r.readList(value)
+	}
+}
+
+func (r *schemaReader) readList(sources gjson.Result) []*portable.Schema {
+	var list []*portable.Schema
+	for _, source := range sources.Array() {
+		list = append(list, r.read(source))
+	}
+	return list
+}
+
+// numberOf returns the text of a number, or "" for any other value.
+func numberOf(value gjson.Result) string {
+	if value.Type != gjson.Number {
+		return ""
+	}
+	return value.Raw
+}
+
+// stringsOf returns the strings in an array, or nil for any other value.
+func stringsOf(value gjson.Result) []string {
+	if !value.IsArray() {
+		return nil
+	}
+	list := []string{}
+	for _, element := range value.Array() {
+		if element.Type == gjson.String {
+			list = append(list, element.Str)
+		}
+	}
+	return list
 }
 
 // resolved returns schema with the keywords of what it refers to inside root, also
@@ -121,18 +194,4 @@ func merged(schema gjson.Result, keyword string, other gjson.Result) gjson.Resul
 		}
 	}
 	return gjson.Parse(out.String())
-}
-
-// withoutNull reports whether a portable schema admits null, and if it admits just
-// one type beside that, returns the schema of that type.
-func withoutNull(schema gjson.Result) (_ gjson.Result, nullable bool) {
-	for _, keyword := range []string{"anyOf", "oneOf"} {
-		branches := schema.Get(keyword).Array()
-		all := len(branches)
-		branches = slices.DeleteFunc(branches, func(b gjson.Result) bool { return b.Get("type").Str == "null" })
-		if nullable = nullable || len(branches) < all; len(branches) == 1 {
-			return merged(schema, keyword, branches[0]), nullable
-		}
-	}
-	return schema, nullable
 }

@@ -13,15 +13,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/portable"
 )
 
 const (
 	maxName = 64
 	// longName leaves room for the prefix that clients put before a tool's name.
 	longName = 40
-
-	// anyValue admits every value without the empty schema, which some clients refuse.
-	anyValue = `{"type":"object"},{"type":"array"},{"type":"string"},{"type":"number"},{"type":"boolean"},{"type":"null"}`
 )
 
 // A tool is a command as clients see it.
@@ -178,10 +176,26 @@ func (t *tool) definition() proto.Tool {
 		}
 	}
 	if t.OutputSchema != nil {
-		// Clients discard an answer that breaks this schema, even after a write. A result
-		// that was projected, cut, masked or replaced by middleware may leave its type.
-		d.RawOutputSchema = json.RawMessage(`{"type":"object","properties":{"ok":{"type":"boolean"},"exit_code":{"type":"integer"},` +
-			`"result":{"anyOf":[` + string(t.OutputSchema) + "," + anyValue + `]},"error":{"type":"object"}},"required":["ok"]}`)
+		d.RawOutputSchema = envelopeSchema(t.OutputSchema)
 	}
 	return d
+}
+
+// envelopeSchema returns the schema of an answer whose result has the given one.
+func envelopeSchema(result json.RawMessage) json.RawMessage {
+	// Clients discard an answer that breaks this schema, even after a write. A result
+	// that was projected, cut, masked or replaced by middleware may leave its type.
+	anyResult := portable.AnyOutput()
+	anyResult.AnyOf = slices.Insert(anyResult.AnyOf, 0, &portable.Schema{Verbatim: string(result)})
+	envelope := portable.Schema{
+		Type: "object",
+		Properties: []portable.Property{
+			{Name: "ok", Schema: &portable.Schema{Type: "boolean"}},
+			{Name: "exit_code", Schema: &portable.Schema{Type: "integer"}},
+			{Name: "result", Schema: anyResult},
+			{Name: "error", Schema: &portable.Schema{Type: "object"}},
+		},
+		Required: []string{"ok"},
+	}
+	return json.RawMessage(envelope.JSON())
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+
+	"github.com/agcli-go/agcli/extend"
 )
 
 // References can nest or multiply without end, so a published schema has as many
@@ -13,22 +15,6 @@ const (
 	maxSchemaBytes = 4 << 10
 )
 
-// A portable is a JSON Schema that every MCP client takes: it has no references,
-// type arrays or boolean schemas, and no patterns, whose dialects differ.
-type portable struct {
-	Type        string                     `json:"type,omitempty"`
-	Format      string                     `json:"format,omitempty"`
-	Description string                     `json:"description,omitempty"`
-	Enum        []any                      `json:"enum,omitempty"`
-	Minimum     *float64                   `json:"minimum,omitempty"`
-	Maximum     *float64                   `json:"maximum,omitempty"`
-	Items       json.RawMessage            `json:"items,omitempty"`
-	Properties  map[string]json.RawMessage `json:"properties,omitempty"`
-	Required    []string                   `json:"required,omitempty"`
-	Rest        json.RawMessage            `json:"additionalProperties,omitempty"`
-	AnyOf       []json.RawMessage          `json:"anyOf,omitempty"`
-}
-
 // A view is a shape down to some depth.
 type view struct {
 	*shape
@@ -37,11 +23,12 @@ type view struct {
 	inner bool // inside another, so it has its own description and null
 }
 
-// A rendering has no JSON if it is too large.
+// A rendering is the schema of a view. It has no patterns, whose dialects differ.
 type rendering struct {
-	json json.RawMessage
-	cut  bool // it has more levels
-	err  error
+	schema *extend.Schema // nil if it is too large
+	size   int            // of its JSON, or more than maxSchemaBytes if it is too large
+	cut    bool           // it has more levels
+	err    error
 }
 
 // publish returns the schema of a flag that takes JSON. A brief one names the
@@ -50,101 +37,107 @@ func (c schemas) publish(s *shape, brief bool) (json.RawMessage, error) {
 	best := c.render(view{shape: s, depth: 1, brief: brief})
 	for depth := 2; depth <= maxSchemaDepth && best.cut && !brief; depth++ {
 		deeper := c.render(view{shape: s, depth: depth})
-		if deeper.json == nil {
+		if deeper.schema == nil {
 			break
 		}
 		best = deeper
 	}
-	return best.json, best.err
+	return best.schema.JSON(), best.err
 }
 
 func (c schemas) render(v view) rendering {
 	if v.scalar() && v.variants == nil {
 		v.depth = 0 // the same at any
 	}
-	r, done := c.published[v]
-	if done {
+	if r, done := c.published[v]; done {
 		return r
 	}
-	r.err, r.cut = v.err, v.depth == 0 && (v.items != nil || v.rest != nil || v.properties != nil || v.variants != nil)
-	size := 0
-	fits := func() bool { return size <= maxSchemaBytes || v.depth <= 1 }
-	p := c.convert(v, func(s *shape) json.RawMessage {
+	hasParts := v.items != nil || v.rest != nil || v.properties != nil || v.variants != nil
+	r := rendering{size: maxSchemaBytes + 1, cut: v.depth == 0 && hasParts, err: v.err}
+	sizeOfParts := 0
+	fits := func() bool { return sizeOfParts <= maxSchemaBytes || v.depth <= 1 }
+	schema := c.convert(v, func(s *shape) *extend.Schema {
 		if !fits() {
 			return nil
 		}
 		part := c.render(view{s, v.depth - 1, v.brief, true})
-		r.err, size = cmp.Or(r.err, part.err), size+cmp.Or(len(part.json), maxSchemaBytes+1)
+		sizeOfParts += part.size
 		r.cut = r.cut || part.cut
-		return part.json
+		r.err = cmp.Or(r.err, part.err)
+		return part.schema
 	})
 	if fits() {
-		if p = p.orNull(v.inner && v.nullable); v.inner && !v.brief {
-			p.Description = firstSentence(v.description)
+		schema.Nullable = v.inner && v.nullable
+		if v.inner && !v.brief {
+			schema.Description = firstSentence(v.description)
 		}
-		r.json = p.encode()
+		r.schema = schema
+		r.size = len(schema.JSON())
 	}
 	c.published[v] = r
 	return r
 }
 
-func (p portable) orNull(nullable bool) portable {
-	if !nullable || p.Type == "" && p.AnyOf == nil {
-		return p
-	}
-	return portable{AnyOf: []json.RawMessage{p.encode(), portable{Type: "null"}.encode()}}
-}
-
-func (p portable) encode() json.RawMessage {
-	doc, _ := json.Marshal(p) // its numbers are finite, and its parts were encoded here
-	return doc
-}
-
-func (s *shape) typeOnly() portable {
+func (s *shape) typeOnly() *extend.Schema {
 	switch {
 	case s.kind == "array":
-		return portable{Type: s.kind, Items: json.RawMessage("{}")}
+		return &extend.Schema{Type: s.kind, Items: &extend.Schema{}}
 	case s.scalar() || s.kind == "object":
-		return portable{Type: s.kind}
+		return &extend.Schema{Type: s.kind}
 	}
-	return portable{}
+	return &extend.Schema{}
 }
 
-// convert writes one level, and leaves those below it to part.
-func (c schemas) convert(v view, part func(*shape) json.RawMessage) (p portable) {
-	switch p = v.typeOnly(); {
+// convert returns one level of a view, and leaves those below it to part.
+func (c schemas) convert(v view, part func(*shape) *extend.Schema) *extend.Schema {
+	schema := v.typeOnly()
+	switch {
 	case v.scalar() && !v.brief:
-		p.Minimum, p.Maximum = v.bounds()
-		if slices.Contains([]string{"date-time", "date", "time", "email", "uri", "uuid"}, v.format) {
-			p.Format = v.format
-		}
-		for _, text := range v.choices() {
-			if v.numeric() {
-				p.Enum = append(p.Enum, json.Number(text))
-			} else {
-				p.Enum = append(p.Enum, text)
-			}
-		}
+		v.constrain(schema)
 	case v.kind == "array" && v.depth == 0:
 		item := c.shape(v.items)
-		p.Items = item.typeOnly().orNull(item.nullable).encode()
+		schema.Items = item.typeOnly()
+		schema.Items.Nullable = item.nullable
 	case v.kind == "array":
-		p.Items = part(c.shape(v.items))
+		schema.Items = part(c.shape(v.items))
 	case v.kind == "object" && v.depth > 0:
-		p.Properties = map[string]json.RawMessage{}
+		schema.Properties = map[string]*extend.Schema{}
 		for _, name := range c.writable(v.shape) {
-			if p.Properties[name] = part(c.member(v.shape, name)); slices.Contains(v.required, name) {
-				p.Required = append(p.Required, name)
+			schema.Properties[name] = part(c.member(v.shape, name))
+			if slices.Contains(v.required, name) {
+				schema.Required = append(schema.Required, name)
 			}
 		}
 		if v.rest != nil {
-			p.Rest = part(c.shape(v.rest))
+			schema.Additional = part(c.shape(v.rest))
 		}
 	}
 	if v.depth > 0 {
 		for _, ref := range v.variants {
-			p.AnyOf = append(p.AnyOf, part(c.shape(ref)))
+			schema.AnyOf = append(schema.AnyOf, part(c.shape(ref)))
 		}
 	}
-	return p
+	return schema
+}
+
+// constrain gives a scalar's schema its bounds, format and choices.
+func (s *shape) constrain(schema *extend.Schema) {
+	// Text and finite numbers always encode.
+	low, high := s.bounds()
+	if low != nil {
+		schema.Minimum, _ = json.Marshal(low)
+	}
+	if high != nil {
+		schema.Maximum, _ = json.Marshal(high)
+	}
+	if slices.Contains([]string{"date-time", "date", "time", "email", "uri", "uuid"}, s.format) {
+		schema.Format = s.format
+	}
+	for _, text := range s.choices() {
+		choice := json.RawMessage(text)
+		if !s.numeric() {
+			choice, _ = json.Marshal(text)
+		}
+		schema.Enum = append(schema.Enum, choice)
+	}
 }

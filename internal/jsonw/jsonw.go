@@ -4,6 +4,7 @@ package jsonw
 
 import (
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -60,6 +61,9 @@ func Strings(list []string) string {
 	}
 	return b.End(']')
 }
+
+// Array returns the JSON array of elements that are already JSON.
+func Array(elements []string) string { return "[" + strings.Join(elements, ",") + "]" }
 
 // A Buffer holds JSON that is being written. Its methods add the commas.
 type Buffer []byte

@@ -2,115 +2,116 @@ package schema
 
 import (
 	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/portable"
 )
 
 // maxExpansions bounds the schema of types that refer to each other in many ways.
 const maxExpansions = 500
 
-// Some clients refuse a schema without a type, so "any value" is spelt out. For
-// inputs, whose items must be typed too, that leaves out arrays directly inside arrays.
-const (
-	notArrays  = `{"type":"string"},{"type":"number"},{"type":"boolean"},{"type":"object"},{"type":"null"}`
-	anyElement = `{"anyOf":[` + notArrays + `]}`
-)
+const durationPattern = `^[-+]?(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`
 
-// JSON returns n as a JSON Schema that needs no references, type arrays or
-// boolean schemas. Where a type contains itself, the inner one is any object or array.
-// def is the default as JSON; it and description may be empty.
+// JSON returns n as a portable JSON Schema, of a result if output is set and
+// otherwise of an argument. Where a type contains itself, the inner one is any
+// object or array. def is the default as JSON; it and description may be empty.
 func (n *Node) JSON(description, def string, output bool) string {
-	w := schemaWriter{output: output}
-	return w.node(n, description, def)
+	c := converter{output: output}
+	s := c.convert(n)
+	s.Description = description
+	s.Default = def
+	return s.JSON()
 }
 
-type schemaWriter struct {
+// A converter turns a node and those inside it into a portable schema.
+type converter struct {
 	output   bool
-	open     []*Node
-	expanded int
+	open     []*Node // the arrays and objects that are being converted
+	expanded int     // how many arrays and objects were met
 }
 
-func (w *schemaWriter) node(n *Node, description, def string) string {
-	b := jsonw.Object()
+func (c *converter) convert(n *Node) *portable.Schema {
 	switch {
 	case n.Given != "":
-		jsonw.Each(n.Given, func(key, raw string) bool {
-			if (key != "description" || description == "") && (key != "default" || def == "") {
-				b.Raw(key, raw)
-			}
-			return true
-		})
-	case n.Nullable && n.Kind == Any:
-		b.Raw("anyOf", "["+w.node(n.Elem, "", "")+`,{"type":"null"}]`)
+		return &portable.Schema{Verbatim: n.Given}
+	case n.Nullable && n.Kind == Any: // a pointer
+		return c.convert(n.Elem).OrNull()
 	case n.Nullable:
-		b.Raw("anyOf", "[{")
-		w.keywords(&b, n)
-		b = append(b, `},{"type":"null"}]`...)
-	default:
-		w.keywords(&b, n)
+		return c.notNull(n).OrNull()
 	}
-	b.OptText("description", description)
-	b.OptRaw("default", def)
-	return b.End('}')
+	return c.notNull(n)
 }
 
-func (w *schemaWriter) keywords(b *jsonw.Buffer, n *Node) {
-	switch n.Kind {
-	case Any:
-		if w.output {
-			b.Raw("anyOf", `[`+notArrays+`,{"type":"array"}]`)
-		} else {
-			b.Raw("anyOf", `[`+notArrays+`,{"type":"array","items":`+anyElement+`}]`)
-		}
-		return
-	case Duration:
-		b.Text("type", "string")
-		b.Text("pattern", `^[-+]?(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`)
-	case Time:
-		b.Text("type", "string")
-		b.Text("format", "date-time")
-	default:
-		b.Text("type", n.Kind.String())
+// notNull converts n as if it were not nullable.
+func (c *converter) notNull(n *Node) *portable.Schema {
+	switch {
+	case n.Kind == Any && c.output:
+		return portable.AnyOutput()
+	case n.Kind == Any:
+		return portable.AnyInput()
+	case n.Kind == Array || n.Kind == Object:
+		return c.composite(n)
 	}
+	s := &portable.Schema{Type: n.Kind.String()}
 	if len(n.Choices) > 0 {
-		b.Raw("enum", "["+strings.Join(n.Choices, ",")+"]")
+		s.Enum = n.Choices
 	}
-	if low, high := n.Bounds(); !w.output && (n.Kind == Integer || n.Kind == Number) {
-		b.OptRaw("minimum", low)
-		b.OptRaw("maximum", high)
-	}
-	if n.Kind < Array {
-		return
-	}
-	if w.expanded++; slices.Contains(w.open, n) || w.expanded > maxExpansions || n.Elem == nil && !n.Struct {
-		if n.Kind == Array && !w.output {
-			b.Raw("items", anyElement)
+	switch n.Kind {
+	case Duration:
+		s.Type = "string"
+		s.Pattern = durationPattern
+	case Time:
+		s.Type = "string"
+		s.Format = "date-time"
+	case Integer, Number:
+		if !c.output {
+			s.Minimum, s.Maximum = n.Bounds()
 		}
-		return
 	}
-	w.open = append(w.open, n)
-	defer func() { w.open = w.open[:len(w.open)-1] }()
+	return s
+}
+
+// composite converts an array or an object.
+func (c *converter) composite(n *Node) *portable.Schema {
+	s := &portable.Schema{Type: n.Kind.String()}
+	c.expanded++
+	if slices.Contains(c.open, n) || c.expanded > maxExpansions || n.Elem == nil && !n.Struct {
+		if n.Kind == Array && !c.output {
+			s.Items = portable.AnyItem()
+		}
+		return s
+	}
+	c.open = append(c.open, n)
+	defer func() { c.open = c.open[:len(c.open)-1] }()
 	switch {
 	case n.Kind == Array:
-		if !w.output || n.Elem.Kind != Any || n.Elem.Nullable {
-			b.Raw("items", w.node(n.Elem, "", ""))
+		if !c.output || !n.Elem.admitsAnything() {
+			s.Items = c.convert(n.Elem)
 		}
-		if n.Len > 0 && !w.output {
-			b.Int("minItems", int64(n.Len))
-			b.Int("maxItems", int64(n.Len))
+		if n.Len > 0 && !c.output {
+			s.MinItems = strconv.Itoa(n.Len)
+			s.MaxItems = s.MinItems
 		}
 	case n.Struct:
-		b.Raw("properties", "{")
+		s.Properties = make([]portable.Property, len(n.Fields))
 		for i := range n.Fields {
-			f, def := &n.Fields[i], ""
-			if f.Meta.Default != "" && !IsSecret(f.Name, f.Node, &f.Meta) {
-				def, _ = f.Node.Parse(f.Meta.Default)
-			}
-			b.Raw(f.Name, w.node(f.Node, f.Meta.Help, def))
+			s.Properties[i] = c.property(&n.Fields[i])
 		}
-		b.Close('}')
-	case n.Elem.Kind != Any || n.Elem.Nullable:
-		b.Raw("additionalProperties", w.node(n.Elem, "", ""))
+	case !n.Elem.admitsAnything():
+		s.Additional = c.convert(n.Elem)
 	}
+	return s
 }
+
+func (c *converter) property(f *Field) portable.Property {
+	s := c.convert(f.Node)
+	s.Description = f.Meta.Help
+	if f.Meta.Default != "" && !IsSecret(f.Name, f.Node, &f.Meta) {
+		s.Default, _ = f.Node.Parse(f.Meta.Default) // Constrain has checked it.
+	}
+	return portable.Property{Name: f.Name, Schema: s}
+}
+
+// admitsAnything reports whether n says nothing about its values. A nullable node
+// of kind Any does say something: it is a pointer to its Elem.
+func (n *Node) admitsAnything() bool { return n.Kind == Any && !n.Nullable }
