@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/environ"
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 // A clientFormat says where a client keeps its servers.
@@ -44,57 +44,93 @@ func configCommand(opts Options, ownBinary bool) *agcli.Command {
 		Safety:   agcli.ReadOnly, Standalone: true,
 		Params: map[string]agcli.Param{"plain": {Help: "Print only the text to put in the file"}},
 		Handler: agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) {
-			return config(ctx, c, opts, ownBinary)
+			return printConfig(ctx, c, opts, ownBinary)
 		}),
 	}
 }
 
-func config(ctx context.Context, c *agcli.Call, opts Options, ownBinary bool) (any, error) {
+// A serverEntry is what a client's file says of one server. It has either a Command or a URL.
+type serverEntry struct {
+	Type string `json:"type,omitempty"`
+
+	Command string   `json:"command,omitempty"`
+	Args    []string `json:"args,omitzero"`
+	EnvVars []string `json:"env_vars,omitempty"`
+
+	URL               string            `json:"url,omitempty"`
+	BearerTokenEnvVar string            `json:"bearer_token_env_var,omitempty"`
+	Headers           map[string]string `json:"headers,omitempty"`
+}
+
+// printConfig is the handler of the command "config".
+func printConfig(ctx context.Context, c *agcli.Call, opts Options, ownBinary bool) (any, error) {
 	client := c.String("client")
 	format := formatOf(client)
 	pins, err := pinsOf(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	var fields object
+	var entry *serverEntry
 	if c.Has("http") {
-		fields, err = httpEntry(c, client, opts, pins)
+		entry, err = httpEntry(c, client, opts, pins)
 	} else {
-		fields, err = stdioEntry(ctx, c, client, ownBinary, pins)
+		entry, err = stdioEntry(ctx, c, client, ownBinary, pins)
 	}
 	if err != nil {
 		return nil, err
 	}
-	name := portableName(c.App.Name)
-	var entry any
-	var text bytes.Buffer
-	if client == "codex" { // TOML, which reads JSON's strings and lists of them
-		fmt.Fprintf(&text, "[%s.%s]\n", format.section, name)
-		for key, value := range gjson.Parse(fields.String()).ForEach {
-			fmt.Fprintf(&text, "%s = %s\n", key.Str, value.Raw)
-		}
-		entry = text.String()
-	} else {
-		doc := json.RawMessage(fmt.Sprintf("{%q:{%q:%s}}\n", format.section, name, fields))
-		if err := json.Indent(&text, doc, "", "  "); err != nil {
-			return nil, err
-		}
-		entry = doc
+	render := entry.asJSON
+	if client == "codex" {
+		render = entry.asTOML
+	}
+	text, err := render(format.section, portableName(c.App.Name))
+	if err != nil {
+		return nil, err
 	}
 	if c.Bool("plain") {
 		streams, err := c.Hijack()
 		if err == nil {
-			_, err = io.Copy(streams.Stdout, &text)
+			_, err = io.WriteString(streams.Stdout, text)
 		}
 		return nil, err
+	}
+	var shown any = json.RawMessage(text)
+	if client == "codex" {
+		shown = text
 	}
 	return struct {
 		File  string `json:"file"`
 		Entry any    `json:"entry"`
-	}{format.file, entry}, nil
+	}{format.file, shown}, nil
 }
 
-func stdioEntry(ctx context.Context, c *agcli.Call, client string, ownBinary bool, pins []pin) (fields object, err error) {
+// asJSON returns a JSON file that has the entry under a name in a section.
+func (e *serverEntry) asJSON(section, name string) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(map[string]map[string]*serverEntry{section: {name: e}})
+	return text.String(), err
+}
+
+// asTOML returns the entry as a TOML table. The entry must have no Headers, since
+// TOML reads JSON's strings and lists of them, but not its objects.
+func (e *serverEntry) asTOML(section, name string) (string, error) {
+	doc, _, err := jsonw.Marshal(e)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "[%s.%s]\n", section, name)
+	for key, value := range gjson.Parse(doc).ForEach {
+		fmt.Fprintf(&text, "%s = %s\n", key.Str, value.Raw)
+	}
+	return text.String(), nil
+}
+
+// stdioEntry returns the entry that starts this program as a server, with the flags of the call.
+func stdioEntry(ctx context.Context, c *agcli.Call, client string, ownBinary bool, pins []pin) (*serverEntry, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -112,27 +148,24 @@ func stdioEntry(ctx context.Context, c *agcli.Call, client string, ownBinary boo
 		if p.Repeated {
 			values = p.value.Array()
 		}
-		for _, p.value = range values {
-			if p.Secret || agcli.Redact("", p.text()) != p.text() {
+		for _, value := range values {
+			text := pin{Input: p.Input, value: value}.text()
+			if p.Secret || agcli.Redact("", text) != text {
 				return nil, badFlag(p.Flags[0]+" holds a secret, which does not belong in an entry", "Leave it out, and give it to the server in its environment.")
 			}
-			args = append(args, p.Flags[0]+"="+p.text())
+			args = append(args, p.Flags[0]+"="+text)
 		}
 	}
 	if c.Has("max-tools") {
 		args = append(args, "--max-tools="+c.String("max-tools"))
 	}
-	if client != "codex" {
-		fields.add("type", `"stdio"`)
+	entry := &serverEntry{Command: path, Args: args}
+	if client == "codex" { // It passes on only the variables that it is told to.
+		entry.EnvVars = variables(ctx, c.App)
+	} else {
+		entry.Type = "stdio"
 	}
-	fields.add("command", encode(path))
-	fields.add("args", encode(args))
-	if client == "codex" { // it passes on only the variables that it is told to
-		if names := variables(ctx, c.App); len(names) > 0 {
-			fields.add("env_vars", encode(names))
-		}
-	}
-	return fields, nil
+	return entry, nil
 }
 
 // variables names those that the tools declare, and those with the app's prefix that
@@ -156,7 +189,8 @@ func variables(ctx context.Context, app *agcli.App) (names []string) {
 	return slices.Compact(names)
 }
 
-func httpEntry(c *agcli.Call, client string, opts Options, pins []pin) (fields object, err error) {
+// httpEntry returns the entry that connects to a running server.
+func httpEntry(c *agcli.Call, client string, opts Options, pins []pin) (*serverEntry, error) {
 	host, port, allowed, err := httpFlags(c)
 	switch {
 	case err != nil:
@@ -166,18 +200,19 @@ func httpEntry(c *agcli.Call, client string, opts Options, pins []pin) (fields o
 	case port == "0":
 		return nil, badFlag("a client can't connect to port 0", "Give --http the port that the server listens on.")
 	}
+	entry := &serverEntry{URL: serverURL(host, port)}
 	if client == "claude-code" || client == "vscode" {
-		fields.add("type", `"http"`)
+		entry.Type = "http"
 	}
-	fields.add("url", encode(serverURL(host, port)))
-	switch token := envName(c.App, "TOKEN"); {
+	token := envName(c.App, "TOKEN")
+	switch {
 	case c.Bool("no-auth"):
 	case opts.Authenticate != nil:
 		c.Warn("this server has its own authentication: add its credentials to the entry")
 	case client == "codex":
-		fields.add("bearer_token_env_var", encode(token))
+		entry.BearerTokenEnvVar = token
 	default:
-		fields.add("headers", encode(map[string]string{"Authorization": "Bearer " + fmt.Sprintf(formatOf(client).variable, token)}))
+		entry.Headers = map[string]string{"Authorization": "Bearer " + fmt.Sprintf(formatOf(client).variable, token)}
 	}
-	return fields, nil
+	return entry, nil
 }

@@ -153,12 +153,12 @@ func hasType(value, name string) bool {
 
 // arguments returns the flags of a call under the tool's own names.
 func (flags remoteFlags) arguments(c *agcli.Call) (json.RawMessage, error) {
-	var args object
+	args := jsonw.Object()
 	for _, f := range flags.properties {
 		if value := c.JSON(f.name); value != nil {
-			args.add(f.property, string(value))
+			args.Raw(f.property, string(value))
 		} else if f.orNull {
-			args.add(f.property, "null")
+			args.Raw(f.property, "null")
 		}
 	}
 	if flags.rest != "" {
@@ -167,8 +167,8 @@ func (flags remoteFlags) arguments(c *agcli.Call) (json.RawMessage, error) {
 				return nil, agcli.Errorf(agcli.ExitUsage, "%q holds %q, which has a place of its own", flags.rest, key.Str).
 					WithFix("Give it as %q.", flags.properties[i].name)
 			}
-			args.add(key.Str, value.Raw)
+			args.Raw(key.Str, value.Raw)
 		}
 	}
-	return json.RawMessage(args.String()), nil
+	return json.RawMessage(args.End('}')), nil
 }

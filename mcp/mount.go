@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 const (
@@ -178,9 +179,10 @@ func (m *mount) failure(err error) error {
 
 // toolResult returns a tool's answer as a result that --select can reach into: its
 // structured content, or the JSON in its only text, or that text, or else its blocks.
-func toolResult(result gjson.Result) json.RawMessage {
-	structured, blocks := result.Get("structuredContent"), result.Get("content").Array()
-	var out object
+func toolResult(result gjson.Result) any {
+	structured := result.Get("structuredContent")
+	blocks := result.Get("content").Array()
+	out := jsonw.Object()
 	switch {
 	case structured.Type != gjson.Null:
 		blocks = slices.DeleteFunc(blocks, repeatsOf(structured))
@@ -189,25 +191,26 @@ func toolResult(result gjson.Result) json.RawMessage {
 		}
 		if structured.IsObject() && !structured.Get("content").Exists() {
 			for key, value := range structured.ForEach {
-				out.add(key.Str, value.Raw)
+				out.Raw(key.Str, value.Raw)
 			}
 		} else {
-			out.add("structured", structured.Raw)
+			out.Raw("structured", structured.Raw)
 		}
 	case len(blocks) == 1 && blocks[0].Get("type").Str == "text":
 		text := blocks[0].Get("text")
 		if doc := gjson.Parse(text.Str); doc.Type == gjson.JSON && json.Valid([]byte(text.Str)) {
 			return json.RawMessage(text.Str)
 		}
-		out.add("text", encode(text.String()))
-		return json.RawMessage(out.String())
+		return struct {
+			Text string `json:"text"`
+		}{text.String()}
 	}
 	raws := make([]string, len(blocks))
 	for i, block := range blocks {
 		raws[i] = block.Raw
 	}
-	out.add("content", "["+strings.Join(raws, ",")+"]")
-	return json.RawMessage(out.String())
+	out.Raw("content", jsonw.Array(raws))
+	return json.RawMessage(out.End('}'))
 }
 
 // repeatsOf returns a test for a block that only says again what structured says:
@@ -230,10 +233,12 @@ func repeatsOf(structured gjson.Result) func(block gjson.Result) bool {
 func canonical(text string) string {
 	var value any
 	d := json.NewDecoder(strings.NewReader(text))
-	if d.UseNumber(); !json.Valid([]byte(text)) || d.Decode(&value) != nil {
+	d.UseNumber()
+	if !json.Valid([]byte(text)) || d.Decode(&value) != nil {
 		return text
 	}
-	return encode(value)
+	sorted, _, _ := jsonw.Marshal(value) // What was decoded can be encoded.
+	return sorted
 }
 
 func toolError(result gjson.Result) error {

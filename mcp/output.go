@@ -20,6 +20,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/server"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 const (
@@ -122,11 +123,12 @@ func (o *outputs) read(ctx context.Context, req proto.ReadResourceRequest) ([]pr
 	if !utf8.Valid(part) {
 		contents[0] = proto.BlobResourceContents{URI: uri, MIMEType: "application/octet-stream", Blob: base64.StdEncoding.EncodeToString(part)}
 	}
-	if offset += int64(len(part)); offset < size {
-		contents = append(contents, proto.TextResourceContents{
-			URI: uri, MIMEType: "application/json",
-			Text: fmt.Sprintf(`{"truncated":true,"bytes_left":%d,"next":"%s?offset=%d"}`, size-offset, base, offset),
-		})
+	if next := offset + int64(len(part)); next < size {
+		rest := jsonw.Object()
+		rest.Bool("truncated", true)
+		rest.Int("bytes_left", size-next)
+		rest.Text("next", fmt.Sprintf("%s?offset=%d", base, next))
+		contents = append(contents, proto.TextResourceContents{URI: uri, MIMEType: "application/json", Text: rest.End('}')})
 	}
 	return contents, nil
 }

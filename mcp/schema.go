@@ -180,18 +180,18 @@ func resolved(root, schema gjson.Result) gjson.Result {
 
 // merged returns schema with the keywords of other in place of one of its own.
 func merged(schema gjson.Result, keyword string, other gjson.Result) gjson.Result {
-	var out object
+	out := jsonw.Object()
 	seen := map[string]bool{}
 	for key, value := range schema.ForEach {
 		if key.Str != keyword {
 			seen[key.Str] = true
-			out.add(key.Str, value.Raw)
+			out.Raw(key.Str, value.Raw)
 		}
 	}
 	for key, value := range other.ForEach {
 		if key.Type == gjson.String && !seen[key.Str] {
-			out.add(key.Str, value.Raw)
+			out.Raw(key.Str, value.Raw)
 		}
 	}
-	return gjson.Parse(out.String())
+	return gjson.Parse(out.End('}'))
 }

@@ -16,6 +16,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/server"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 const (
@@ -147,7 +148,7 @@ func (s *server) request(ctx context.Context, c *call, op string, args json.RawM
 
 // invoke runs a command.
 func (s *server) invoke(ctx context.Context, c *call, t *tool, args json.RawMessage) agcli.Envelope {
-	req := s.request(ctx, c, t.Op, renamed(args, t.inward))
+	req := s.request(ctx, c, t.Op, renamed(args, t.keyOfArgument))
 	req.Tool = s.reach
 	if t.Stream {
 		fix := "Check what was done before calling again."
@@ -175,10 +176,14 @@ func (s *server) reach(op string, args json.RawMessage) (string, json.RawMessage
 	if t == nil {
 		return "", nil
 	}
-	if args = renamed(args, t.outward); s.finder == nil {
+	args = renamed(args, t.argumentOfKey)
+	if s.finder == nil {
 		return t.name, args
 	}
-	return t.caller(), json.RawMessage(`{"command":"` + t.name + `","arguments":` + string(args) + "}")
+	outer := jsonw.Object()
+	outer.Text("command", t.name)
+	outer.Raw("arguments", string(args))
+	return t.caller(), json.RawMessage(outer.End('}'))
 }
 
 // notify sends a notification ahead of the answer to the request of ctx. One that

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/portable"
 )
 
@@ -27,8 +28,8 @@ type tool struct {
 	agcli.Operation
 	name    string
 	timeout time.Duration // of a stream
-	// Keys that clients would refuse have another name outside.
-	inward, outward map[string]string
+	// A parameter whose key clients would refuse is an argument of another name.
+	keyOfArgument, argumentOfKey map[string]string
 }
 
 // portableName returns name within the rule that model APIs have for tools and
@@ -119,36 +120,50 @@ func newTool(op agcli.Operation, opts Options, pins []pin) (*tool, error) {
 // adaptInput takes the pinned flags out of the input schema and renames the keys
 // that are not portable.
 func (t *tool) adaptInput(pins []pin) error {
-	t.inward, t.outward = map[string]string{}, map[string]string{}
-	schema, taken := gjson.ParseBytes(t.InputSchema), map[string]string{}
-	var properties, out object
-	for key, value := range schema.Get("properties").ForEach {
-		name := portableName(key.Str)
-		if other, ok := taken[name]; ok {
-			return agcli.BadDefinition("command %q: %q and %q would both be the argument %s", t.Op, other, key.Str, name)
-		}
-		if taken[name] = key.Str; name != key.Str {
-			t.inward[name], t.outward[key.Str] = key.Str, name
-		}
-		if !slices.ContainsFunc(pins, func(p pin) bool { return p.Name == key.Str }) {
-			properties.add(name, value.Raw)
-		}
-	}
-	for key, value := range schema.ForEach {
-		switch key.Str {
+	schema := jsonw.Object()
+	for keyword, value := range gjson.ParseBytes(t.InputSchema).ForEach {
+		switch keyword.Str {
 		case "properties":
-			value.Raw = properties.String()
+			properties, err := t.adaptProperties(value, pins)
+			if err != nil {
+				return err
+			}
+			schema.Raw(keyword.Str, properties)
 		case "required":
 			var names []string
-			for _, name := range value.Array() {
-				names = append(names, portableName(name.Str))
+			for _, key := range value.Array() {
+				names = append(names, portableName(key.Str))
 			}
-			value.Raw = encode(names)
+			schema.Raw(keyword.Str, jsonw.Strings(names))
+		default:
+			schema.Raw(keyword.Str, value.Raw)
 		}
-		out.add(key.Str, value.Raw)
 	}
-	t.InputSchema = json.RawMessage(out.String())
+	t.InputSchema = json.RawMessage(schema.End('}'))
 	return nil
+}
+
+// adaptProperties returns the properties that clients see, and notes which were renamed.
+func (t *tool) adaptProperties(properties gjson.Result, pins []pin) (string, error) {
+	t.keyOfArgument = map[string]string{}
+	t.argumentOfKey = map[string]string{}
+	taken := map[string]string{} // the key that has each name
+	adapted := jsonw.Object()
+	for key, schema := range properties.ForEach {
+		name := portableName(key.Str)
+		if other, ok := taken[name]; ok {
+			return "", agcli.BadDefinition("command %q: %q and %q would both be the argument %s", t.Op, other, key.Str, name)
+		}
+		taken[name] = key.Str
+		if name != key.Str {
+			t.keyOfArgument[name] = key.Str
+			t.argumentOfKey[key.Str] = name
+		}
+		if !slices.ContainsFunc(pins, func(p pin) bool { return p.Name == key.Str }) {
+			adapted.Raw(name, schema.Raw)
+		}
+	}
+	return adapted.End('}'), nil
 }
 
 func (t *tool) description() string {
