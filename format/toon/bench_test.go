@@ -74,11 +74,13 @@ func BenchmarkShapes(b *testing.B) {
 		wide := "{" + strings.Join(members, ",") + "}"
 		slices.Reverse(members)
 		depth := n / 400
+		nested := strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth)
 		for _, shape := range []struct{ name, doc string }{
 			{"wide", wide},
 			{"reordered", `{"r":[` + wide + ",{" + strings.Join(members, ",") + "}]}"},
 			{"late-mismatch", `{"r":[` + strings.Repeat(`{"a":1},`, n) + `{"b":1}]}`},
 			{"deep", strings.Repeat(`{"b":{"c":1},"a":`, depth) + `[` + strings.Repeat(`"text",`, n) + "1]" + strings.Repeat("}", depth)},
+			{"nested-rows", `{"r":[` + strings.Repeat(nested+",", 399) + nested + "]}"},
 		} {
 			b.Run(fmt.Sprint(shape.name, "/", n), func(b *testing.B) {
 				doc := []byte(shape.doc)

@@ -1,7 +1,6 @@
 package toon
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 )
@@ -9,9 +8,9 @@ import (
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // appendKey quotes any key but an identifier, which may hold dots (§7.3).
-func appendKey(out, key []byte) []byte {
+func appendKey(out []byte, key string) []byte {
 	plain := len(key) > 0 && !isDigit(key[0]) && key[0] != '.'
-	for _, c := range key {
+	for _, c := range []byte(key) {
 		plain = plain && ('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || isDigit(c) || c == '_' || c == '.')
 	}
 	if plain {
@@ -21,15 +20,15 @@ func appendKey(out, key []byte) []byte {
 }
 
 // needsQuotes reports whether a bare s would be read as something else (§7.2).
-func needsQuotes(s []byte, delimiter byte) bool {
-	switch string(s) {
+func needsQuotes(s string, delimiter byte) bool {
+	switch s {
 	case "", "true", "false", "null":
 		return true
 	}
 	if s[0] == '-' || s[0] == '#' || s[0] == ' ' || s[len(s)-1] == ' ' {
 		return true
 	}
-	for _, c := range s {
+	for _, c := range []byte(s) {
 		if structural[c] || c == delimiter {
 			return true
 		}
@@ -46,7 +45,7 @@ var structural = [256]bool{
 }
 
 // numeric reports whether s matches [+-]?\d+(\.\d+)?([eE][+-]?\d+)?.
-func numeric(s []byte) bool {
+func numeric(s string) bool {
 	s, ok := skipDigits(skipSign(s))
 	if ok && len(s) > 0 && s[0] == '.' {
 		s, ok = skipDigits(s[1:])
@@ -57,14 +56,14 @@ func numeric(s []byte) bool {
 	return ok && len(s) == 0
 }
 
-func skipSign(s []byte) []byte {
+func skipSign(s string) string {
 	if len(s) > 0 && (s[0] == '+' || s[0] == '-') {
 		return s[1:]
 	}
 	return s
 }
 
-func skipDigits(s []byte) (rest []byte, found bool) {
+func skipDigits(s string) (rest string, found bool) {
 	n := 0
 	for n < len(s) && isDigit(s[n]) {
 		n++
@@ -73,11 +72,11 @@ func skipDigits(s []byte) (rest []byte, found bool) {
 }
 
 // appendQuoted writes s in quotes, with the escapes of §7.1.
-func appendQuoted(out, s []byte) []byte {
+func appendQuoted(out []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')
 	start := 0
-	for i, c := range s {
+	for i, c := range []byte(s) {
 		if c >= ' ' && c != '"' && c != '\\' {
 			continue
 		}
@@ -94,10 +93,10 @@ func appendQuoted(out, s []byte) []byte {
 
 // appendNumber writes a JSON number in canonical form (§2). It moves digits and
 // never converts to a float, so nothing is rounded.
-func appendNumber(out, s []byte) []byte {
-	var exponent []byte
+func appendNumber(out []byte, s string) []byte {
+	var exponent string
 	fractional := false
-	for i, c := range s {
+	for i, c := range []byte(s) {
 		if c == 'e' || c == 'E' {
 			s, exponent = s[:i], s[i+1:]
 			break
@@ -105,15 +104,15 @@ func appendNumber(out, s []byte) []byte {
 		fractional = fractional || c == '.'
 	}
 	if fractional {
-		s = bytes.TrimSuffix(bytes.TrimRight(s, "0"), []byte("."))
+		s = strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
 	}
 	switch {
-	case string(s) == "0" || string(s) == "-0":
+	case s == "0" || s == "-0":
 		return append(out, '0')
 	case len(exponent) == 0:
 		return append(out, s...)
 	default:
-		return appendScaled(out, string(s), string(exponent))
+		return appendScaled(out, s, exponent)
 	}
 }
 
