@@ -36,8 +36,7 @@ type server struct {
 
 	tools        []*tool
 	byName, byOp map[string]*tool
-	runners      map[string]runner // of the listed tools
-	finder       *agcli.App        // the fixed tools of search mode, or nil
+	finder       *agcli.App // the fixed tools of search mode, or nil
 	outputs      *outputs
 
 	// stopping cancels the calls while their connections are still open for the answers. It may be nil.
@@ -45,7 +44,7 @@ type server struct {
 }
 
 func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, stderr io.Writer) (*server, error) {
-	s := &server{app: pinned(app, pins), stderr: share(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}, runners: map[string]runner{}}
+	s := &server{app: pinned(app, pins), stderr: share(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}}
 	broken, err := s.choose(s.app.Catalog(ctx), opts, pins)
 	if err != nil {
 		return nil, err
@@ -102,7 +101,6 @@ type call struct {
 type runner func(context.Context, *call, json.RawMessage) agcli.Envelope
 
 func (s *server) addTool(definition proto.Tool, run runner) {
-	s.runners[definition.Name] = run
 	s.proto.AddTool(definition, func(ctx context.Context, req proto.CallToolRequest) (*proto.CallToolResult, error) {
 		c := &call{version: cmp.Or(mcpgo.RequestProtocolVersion(ctx), req.Header.Get(proto.HeaderProtocolVersion))}
 		if meta := req.Params.Meta; meta != nil {

@@ -195,7 +195,7 @@ func (c *stdio) admit(r *request) bool {
 
 func (c *stdio) work() {
 	for r := range c.queue {
-		answer := c.server.handle(r.ctx, r.message)
+		answer := c.server.proto.HandleMessage(r.ctx, r.message)
 		c.mu.Lock()
 		if c.open[r.id] == r {
 			delete(c.open, r.id)

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// Over HTTP mcp-go decodes every message, and over stdio only the unusual ones.
 func TestBothTransportsGiveTheSameAnswers(t *testing.T) {
 	url, _ := listen(t, shop(nil), "--no-auth")
 	const base = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"item_get","arguments":{"id":7}}}`
