@@ -5,20 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/search"
 )
 
 const (
 	callRead  = "call_read"
 	callWrite = "call_write"
-	// maxQueryWords bounds the work of one search.
-	maxQueryWords = 32
 )
 
 // A forward is the call that call_read or call_write stands for.
@@ -131,8 +128,8 @@ func (s *server) describe(_ context.Context, c *agcli.Call) (any, error) {
 }
 
 func (s *server) search(_ context.Context, c *agcli.Call) (any, error) {
-	if len(queryWords(c.String("query"))) > maxQueryWords {
-		return nil, agcli.Errorf(agcli.ExitUsage, `"query" has over %d words`, maxQueryWords).WithFix("Give a few keywords.")
+	if len(search.Words(c.String("query"))) > search.MaxWords {
+		return nil, agcli.Errorf(agcli.ExitUsage, `"query" has over %d words`, search.MaxWords).WithFix("Give a few keywords.")
 	}
 	var rows []entry
 	for _, t := range s.rank(c.String("query")) {
@@ -148,53 +145,22 @@ func (s *server) search(_ context.Context, c *agcli.Call) (any, error) {
 	return rows, nil
 }
 
-func queryWords(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return c < 0x80 && (!isWord(c) || c == '_' || c == '-') })
-}
-
-// rank returns the tools that mention any word of the query, the best first. A word
-// counts more in a name than in a text, and the more the fewer tools have it.
+// rank returns the tools that have any word of the query, the best first. Words
+// past the most that a search takes are ignored.
 func (s *server) rank(query string) []*tool {
-	words := queryWords(query)
-	if len(words) == 0 {
-		return s.tools
-	}
-	words = words[:min(len(words), maxQueryWords)]
-	weights, users := make([][]float64, len(s.tools)), make([]float64, len(words))
+	words := search.Words(query)
+	words = words[:min(len(words), search.MaxWords)]
+	entries := make([]search.Entry, len(s.tools))
 	for i, t := range s.tools {
-		name := queryWords(t.Op + " " + strings.Join(t.Aliases, " "))
-		text := strings.ToLower(t.Summary + " " + t.Details + " " + t.Usage)
-		weights[i] = make([]float64, len(words))
-		for j, word := range words {
-			stem := word
-			if len(word) > 3 {
-				stem = strings.TrimSuffix(word, "s")
-			}
-			switch {
-			case slices.Contains(name, word) || slices.Contains(name, stem):
-				weights[i][j] = 4
-			case len(word) < 3: // as a part of other words it means nothing
-				continue
-			case slices.ContainsFunc(name, func(part string) bool { return strings.Contains(part, stem) }):
-				weights[i][j] = 3
-			case strings.Contains(text, stem):
-				weights[i][j] = 1
-			default:
-				continue
-			}
-			users[j]++
+		entries[i] = search.Entry{
+			Name:    t.Op + " " + strings.Join(t.Aliases, " "),
+			Summary: t.Summary,
+			Rest:    t.Details + " " + t.Usage,
 		}
 	}
 	var found []*tool
-	scores := map[*tool]float64{}
-	for i, t := range s.tools {
-		for j, weight := range weights[i] {
-			scores[t] += weight * math.Log(1+float64(len(s.tools))/max(1, users[j]))
-		}
-		if scores[t] > 0 {
-			found = append(found, t)
-		}
+	for _, hit := range search.Rank(entries, strings.Join(words, " ")) {
+		found = append(found, s.tools[hit.Index])
 	}
-	slices.SortStableFunc(found, func(a, b *tool) int { return cmp.Compare(scores[b], scores[a]) })
 	return found
 }
