@@ -22,8 +22,10 @@ import (
 )
 
 const (
-	// patience is how long Load and Param.Complete may keep a person waiting.
-	patience = 3 * time.Second
+	// timeLimit is how long Load and Param.Complete may keep a person waiting. After
+	// it, Param.Complete has the grace to return what it has found.
+	timeLimit = 3 * time.Second
+	grace     = 300 * time.Millisecond
 	// maxLine is the longest command line that is completed.
 	maxLine = 1 << 20
 )

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/argv"
 )
 
 // A line is what the words before the cursor amount to. It passes over mistakes
@@ -38,35 +39,37 @@ var helpFlags = []agcli.Input{
 	{Name: "schema", Flags: []string{"--schema"}, Switch: true, Help: "Add the JSON Schemas"},
 }
 
-func (l *line) read(word string) {
-	pending := l.pending
-	l.pending = nil
-	switch {
-	case l.lost || l.raw():
-	case !l.ended && word == "--":
-		l.ended = true
-	case !l.ended && l.isFlag(word):
-		l.readFlag(word)
-	case pending == nil:
-		l.readWord(word)
+// read reads the words before the cursor with the scanner that reads a real call.
+func (l *line) read(words []string) {
+	scanner := argv.Scanner{Args: words}
+	for !l.lost && !l.raw() {
+		token, ok := scanner.Next(l)
+		l.ended = scanner.Ended
+		if !ok {
+			return
+		}
+		if token.Kind == argv.Word {
+			l.readWord(token.Value)
+			continue
+		}
+		f := l.flagOf(token)
+		if f == nil {
+			continue
+		}
+		l.given[f.Name] = true
+		if f.reserved && f.Name == "help" {
+			l.startHelp()
+		}
+		if token.Kind == argv.NoValue && scanner.Pos == len(words) {
+			l.pending = f
+		}
 	}
 }
 
-func (l *line) readFlag(word string) {
-	f, _, attached := l.flag(word)
-	if f == nil {
-		return
-	}
-	if l.given == nil {
-		l.given = map[string]bool{}
-	}
-	l.given[f.Name] = true
-	if f.reserved && f.Name == "help" {
-		l.helping, l.known = true, nil
-	}
-	if !f.Switch && !attached {
-		l.pending = f
-	}
+// startHelp notes that the line asks for help, which brings flags of its own.
+func (l *line) startHelp() {
+	l.helping = true
+	l.known = nil
 }
 
 func (l *line) readWord(word string) {
@@ -80,7 +83,7 @@ func (l *line) readWord(word string) {
 	case l.cmd.Handler != nil:
 		l.operands++
 	case !l.helping && strings.EqualFold(word, "help"):
-		l.helping, l.known = true, nil
+		l.startHelp()
 	default:
 		l.lost = true
 	}
@@ -148,42 +151,46 @@ func (l *line) scope() []flag {
 	return l.known
 }
 
-func (l *line) spelt(spelling string) *flag {
+// Flag finds a flag that may stand here, which makes a line an [argv.Scope]. The
+// flag's ID is its index in the scope.
+func (l *line) Flag(name string, long bool) (argv.Flag, bool) {
+	spelling := "-" + name
+	if long {
+		spelling = "--" + name
+	}
 	scope := l.scope()
-	for i := range scope {
-		if slices.Contains(scope[i].Flags, spelling) {
-			return &scope[i]
-		}
+	i := slices.IndexFunc(scope, func(f flag) bool { return slices.Contains(f.Flags, spelling) })
+	switch {
+	case i < 0 && spelling == "-h":
+		return l.Flag("help", true)
+	case i < 0:
+		return argv.Flag{}, false
+	case scope[i].Switch:
+		return argv.Flag{ID: i, Takes: argv.Boolean}, true
 	}
-	if spelling == "-h" {
-		return l.spelt("--help")
-	}
-	return nil
+	return argv.Flag{ID: i, Takes: argv.Value}, true
 }
 
-// isFlag reports whether word is read as a flag. A negative number is not.
-func (l *line) isFlag(word string) bool {
-	if len(word) < 2 || word[0] != '-' {
-		return false
+// flagOf returns the flag that a token names, or nil.
+func (l *line) flagOf(token argv.Token) *flag {
+	switch token.Kind {
+	case argv.Word, argv.Unknown, argv.Malformed:
+		return nil
 	}
-	digits := strings.TrimPrefix(word[1:], ".")
-	return digits == "" || digits[0] < '0' || digits[0] > '9' || l.spelt(word[:2]) != nil
+	return &l.scope()[token.Flag.ID]
 }
 
-// flag returns the flag that a word names, or the last of a cluster, or nil, and
-// the value if the word holds one.
-func (l *line) flag(word string) (f *flag, value string, attached bool) {
-	if strings.HasPrefix(word, "--") {
-		name, value, attached := strings.Cut(word, "=")
-		return l.spelt(name), value, attached
-	}
-	for i := 1; i < len(word); i++ {
-		if f = l.spelt("-" + word[i:i+1]); f == nil {
-			break
+// attachedValue returns the flag whose value a word holds, as --env=live and
+// -velive do, and that value. It returns nil for any other word.
+func (l *line) attachedValue(word string) (*flag, string) {
+	scanner := argv.Scanner{Args: []string{word}}
+	for {
+		token, ok := scanner.Next(l)
+		if !ok {
+			return nil, ""
 		}
-		if rest := word[i+1:]; rest != "" && (!f.Switch || rest[0] == '=') {
-			return f, strings.TrimPrefix(rest, "="), true
+		if token.HasValue {
+			return l.flagOf(token), token.Value
 		}
 	}
-	return f, "", false
 }

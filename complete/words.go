@@ -4,11 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/argv"
+	"github.com/agcli-go/agcli/internal/await"
 )
 
 // A Result says how a word can go on.
@@ -29,15 +30,13 @@ type Candidate struct{ Value, Help string }
 // and without the app's name. The last is empty after a space. A program that
 // mounts an app calls it from its own completion.
 func Words(ctx context.Context, app *agcli.App, words []string) Result {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	l := &line{ctx: ctx, app: app, cmd: &agcli.Command{Commands: app.Commands}}
+	l := &line{ctx: ctx, app: app, cmd: &agcli.Command{Commands: app.Commands}, given: map[string]bool{}}
 	if len(words) == 0 {
 		words = []string{""}
 	}
-	for _, word := range words[:len(words)-1] {
-		l.read(word)
-	}
+	l.read(words[:len(words)-1])
 	o := offer{word: words[len(words)-1]}
 	l.complete(&o)
 	if l.lost {
@@ -70,7 +69,7 @@ func unprintable(r rune) bool {
 }
 
 func (l *line) complete(o *offer) {
-	dashed := !l.ended && (o.word == "-" || l.isFlag(o.word))
+	dashed := !l.ended && (o.word == "-" || argv.IsFlag(o.word, l))
 	switch {
 	case l.lost:
 	case l.raw():
@@ -78,13 +77,14 @@ func (l *line) complete(o *offer) {
 	case l.pending != nil && !dashed:
 		l.values(o, *l.pending)
 	case dashed:
-		in, value, attached := l.flag(o.word)
-		if !attached {
+		f, value := l.attachedValue(o.word)
+		if f == nil {
 			l.flags(o)
-		} else if in != nil {
-			o.Prefix, o.word = strings.TrimSuffix(o.word, value), value
-			l.values(o, *in)
+			return
 		}
+		o.Prefix = strings.TrimSuffix(o.word, value)
+		o.word = value
+		l.values(o, *f)
 	default:
 		var operands []flag
 		if l.cmd.Handler != nil && !l.helping {
@@ -146,7 +146,7 @@ func (l *line) values(o *offer, inputs ...flag) {
 		case in.Secret:
 			continue
 		case in.Complete != nil:
-			values = patiently(l.ctx, in.Complete, o.word)
+			values = callComplete(l.ctx, in.Complete, o.word)
 		case len(values) > 0:
 		case in.Type == "boolean":
 			values = []string{"true", "false"}
@@ -155,32 +155,23 @@ func (l *line) values(o *offer, inputs ...flag) {
 		}
 		for _, value := range values {
 			// Alone in a word, a value with a dash would be read as a flag.
-			if !seen[value] && (o.Prefix != "" || l.ended || !l.isFlag(value)) {
+			if !seen[value] && (o.Prefix != "" || l.ended || !argv.IsFlag(value, l)) {
 				seen[value] = o.add(value, "")
 			}
 		}
 	}
 }
 
-// patiently calls an author's function, and gives up on it soon after ctx's
-// deadline: a shell takes no keys until it has the answer.
-func patiently(ctx context.Context, complete func(context.Context, string) []string, word string) []string {
-	var values []string
-	done := make(chan any, 1) // with its panic, if any
-	go func() {
-		defer func() { done <- recover() }()
-		values = complete(ctx, word)
-	}()
-	deadline, _ := ctx.Deadline()
-	select {
-	case p := <-done:
-		if p != nil {
-			panic(p)
-		}
-		return values
-	case <-time.After(time.Until(deadline) + patience/10): // it may then return what it has found
+// callComplete calls an author's function, and gives up on it soon after ctx ends,
+// since a shell takes no keys until it has the answer.
+func callComplete(ctx context.Context, complete func(context.Context, string) []string, word string) []string {
+	values, err := await.Run(ctx, await.Patience{Grace: grace}, func() ([]string, error) {
+		return complete(ctx, word), nil
+	})
+	if err != nil {
 		return nil
 	}
+	return values
 }
 
 // possibleOperands returns the inputs that could get the operand at an index,
