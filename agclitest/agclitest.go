@@ -49,23 +49,23 @@ func (c *Client) Run(args ...string) *Result {
 
 func (c *Client) run(ctx context.Context, stdin io.Reader, args []string) *Result {
 	c.t.Helper()
-	var stdout, stderr buffer
-	var missed unread
-	exit := c.app.Run(context.WithValue(ctx, unreadKey{}, &missed), c.asJSON(args), agcli.IO{Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
+	var stdout, stderr lockedBuffer
+	var missed unreadParams
+	exit := c.app.Run(context.WithValue(ctx, unreadKey{}, &missed), c.withJSONFlag(args), agcli.IO{Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
 	r := &Result{Args: args, Exit: exit, Stdout: stdout.String(), Stderr: stderr.String(), client: c, hadStdin: stdin != nil}
 	r.read()
 	missed.mu.Lock()
 	defer missed.mu.Unlock()
 	for _, p := range missed.params {
 		if c.AllowUnread == nil || !c.AllowUnread(p.op, p.key) {
-			c.t.Errorf("%s: the call gave %q, but succeeded without reading it", c.line(args), p.key)
+			c.t.Errorf("%s: the call gave %q, but succeeded without reading it", c.commandLine(args), p.key)
 		}
 	}
 	return r
 }
 
-// asJSON overrides the app's default format, and the one in a developer's environment.
-func (c *Client) asJSON(args []string) []string {
+// withJSONFlag overrides the app's default format, and the one in a developer's environment.
+func (c *Client) withJSONFlag(args []string) []string {
 	if len(c.app.Formats) == 0 || slices.Contains(args, "--json") {
 		return args
 	}
@@ -82,12 +82,12 @@ func (c *Client) asJSON(args []string) []string {
 
 // ownsFormat reports whether the command that args name has a --format of its own.
 func (c *Client) ownsFormat(args []string) bool {
-	op := c.locate(args)
+	op := c.commandAt(args)
 	return op.Raw || slices.ContainsFunc(op.Inputs, func(in agcli.Input) bool { return in.Name == "format" })
 }
 
-// locate describes the command that words lead to, even if they are no valid call.
-func (c *Client) locate(words []string) agcli.Operation {
+// commandAt describes the command that words lead to, even if they are no valid call.
+func (c *Client) commandAt(words []string) agcli.Operation {
 	at, _ := c.app.Describe(c.Context, "")
 	for _, word := range words {
 		if len(at.Commands) == 0 || word == "--" {
@@ -100,15 +100,15 @@ func (c *Client) locate(words []string) agcli.Operation {
 	return at
 }
 
-// line names a call in a test's messages.
-func (c *Client) line(args []string) string {
+// commandLine names a call in a test's messages.
+func (c *Client) commandLine(args []string) string {
 	return strings.Join(slices.Concat([]string{c.app.Name}, args), " ")
 }
 
 type unreadKey struct{}
 
-// unread collects the parameters that one call left unread.
-type unread struct {
+// unreadParams collects the parameters that one call left unread.
+type unreadParams struct {
 	mu     sync.Mutex
 	params []struct{ op, key string }
 }
@@ -117,7 +117,7 @@ type unread struct {
 func watchReads(next agcli.Func) agcli.Func {
 	return func(ctx context.Context, c *agcli.Call) (any, error) {
 		value, err := next(ctx, c)
-		if missed, ok := ctx.Value(unreadKey{}).(*unread); ok && err == nil {
+		if missed, ok := ctx.Value(unreadKey{}).(*unreadParams); ok && err == nil {
 			missed.mu.Lock()
 			defer missed.mu.Unlock()
 			for _, key := range c.Unread() {
@@ -128,19 +128,19 @@ func watchReads(next agcli.Func) agcli.Func {
 	}
 }
 
-// A buffer may be written by a handler's goroutines.
-type buffer struct {
+// A lockedBuffer may be written by a handler's goroutines.
+type lockedBuffer struct {
 	mu sync.Mutex
 	b  bytes.Buffer
 }
 
-func (b *buffer) Write(p []byte) (int, error) {
+func (b *lockedBuffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.b.Write(p)
 }
 
-func (b *buffer) String() string {
+func (b *lockedBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.b.String()

@@ -37,7 +37,7 @@ func (r *Result) Crawl() []*Result {
 		cr.queue[0].req = req
 		cr.queue[0].op, _ = c.app.Describe(c.Context, req.Op)
 	}
-	cr.seen[key(r.Args)] = true
+	cr.seen[callKey(r.Args)] = true
 	var results []*Result
 	for i := 0; i < len(cr.queue); i++ {
 		v := cr.queue[i]
@@ -73,7 +73,7 @@ type visit struct {
 	stopped bool            // by the crawl's deadline
 }
 
-func key(args []string) string { return fmt.Sprintf("%q", args) }
+func callKey(args []string) string { return fmt.Sprintf("%q", args) }
 
 // report fails the test, once for each command and fault.
 func (cr *crawler) report(v visit, format string, args ...any) {
@@ -84,18 +84,18 @@ func (cr *crawler) report(v visit, format string, args ...any) {
 		if v.from != "" {
 			fault += "\noffered by: " + v.from
 		}
-		cr.t.Errorf("%s: %s", cr.line(v.Args), fault)
+		cr.t.Errorf("%s: %s", cr.commandLine(v.Args), fault)
 	}
 }
 
 func (cr *crawler) examine(v visit) {
 	cr.t.Helper()
-	for _, warning := range append(v.at("warnings").Array(), v.at("data.warnings").Array()...) {
+	for _, warning := range append(v.member("warnings").Array(), v.member("data.warnings").Array()...) {
 		if strings.HasPrefix(warning.Str, "the action ") && strings.Contains(warning.Str, " was left out: ") {
 			cr.report(v, "%s", warning.Str)
 		}
 	}
-	failure := v.at("error")
+	failure := v.member("error")
 	switch {
 	case v.stopped && v.op.Stream && (!failure.Exists() || v.Exit == agcli.ExitTimeout):
 	case v.stopped && v.Exit == agcli.ExitTimeout:
@@ -115,36 +115,40 @@ func (cr *crawler) follow(from visit, a Action) {
 		return
 	}
 	args := cr.argsOf(a.Argv)
-	next := visit{from: cr.line(from.Args)}
+	next := visit{from: cr.commandLine(from.Args)}
 	if a.Rel == "next-page" {
-		if next.pages = append(slices.Clip(from.pages), key(from.Args)); slices.Contains(next.pages, key(args)) {
+		next.pages = append(slices.Clip(from.pages), callKey(from.Args))
+		if slices.Contains(next.pages, callKey(args)) {
 			cr.report(from, "its next page was read already, so paging never ends")
 		}
 	}
-	if cr.seen[key(args)] {
+	if cr.seen[callKey(args)] {
 		return
 	}
-	cr.seen[key(args)] = true
+	cr.seen[callKey(args)] = true
 	var err error
-	if next.req, err = cr.app.Parse(cr.Context, args); err != nil {
+	next.req, err = cr.app.Parse(cr.Context, args)
+	if err != nil {
 		cr.report(from, "the action %q does not parse: %v", a.Command, err)
 		return
 	}
 	// What parses but can't be described is the built-in help or version.
-	if next.op, err = cr.app.Describe(cr.Context, next.req.Op); err == nil && !next.op.Group && next.op.Safety != agcli.ReadOnly {
+	next.op, err = cr.app.Describe(cr.Context, next.req.Op)
+	if err == nil && !next.op.Group && next.op.Safety != agcli.ReadOnly {
 		return
 	}
-	if cr.visits[next.req.Op]++; cr.visits[next.req.Op] > maxVisits {
+	cr.visits[next.req.Op]++
+	if cr.visits[next.req.Op] > maxVisits {
 		return
 	}
-	ctx, cancel := cr.deadline(next.op)
+	ctx, cancel := cr.withDeadline(next.op)
 	defer cancel()
 	next.Result = cr.run(ctx, nil, args)
 	next.stopped = ctx.Err() != nil
 	cr.queue = append(cr.queue, next)
 }
 
-func (cr *crawler) deadline(op agcli.Operation) (context.Context, context.CancelFunc) {
+func (cr *crawler) withDeadline(op agcli.Operation) (context.Context, context.CancelFunc) {
 	if op.Stream {
 		return context.WithTimeout(cr.Context, streamTime)
 	}

@@ -14,12 +14,13 @@ import (
 // A diff sorts the changes between two catalogs. A change breaks callers if a call
 // that worked now fails or means something else, or if its answer loses a part.
 type diff struct {
-	at             string // the command that is being compared
+	prefix         string // the command that is being compared
 	breaks, others []string
 }
 
 func (d *diff) add(breaks bool, format string, args ...any) {
-	if change := d.at + fmt.Sprintf(format, args...); breaks {
+	change := d.prefix + fmt.Sprintf(format, args...)
+	if breaks {
 		d.breaks = append(d.breaks, "breaking: "+change)
 	} else {
 		d.others = append(d.others, "compatible: "+change)
@@ -30,8 +31,8 @@ func (d *diff) breaking(format string, args ...any)   { d.add(true, format, args
 func (d *diff) compatible(format string, args ...any) { d.add(false, format, args...) }
 func (d *diff) count() int                            { return len(d.breaks) + len(d.others) }
 
-// set compares things that callers may use: to lose one breaks them.
-func (d *diff) set(what string, was, now []string) {
+// compareSets compares things that callers may use: to lose one breaks them.
+func (d *diff) compareSets(what string, was, now []string) {
 	for _, name := range without(was, now) {
 		d.breaking("%s %s was removed", what, name)
 	}
@@ -40,8 +41,8 @@ func (d *diff) set(what string, was, now []string) {
 	}
 }
 
-// promise compares something that callers may rely on.
-func (d *diff) promise(subject, quality string, was, now bool) {
+// compareGuarantee compares something that callers may rely on.
+func (d *diff) compareGuarantee(subject, quality string, was, now bool) {
 	if was && !now {
 		d.breaking("%s is no longer %s", subject, quality)
 	} else if now && !was {
@@ -53,40 +54,44 @@ func without(list, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(s string) bool { return slices.Contains(others, s) })
 }
 
-func (d *diff) records(was, now *record) {
+func (d *diff) compareRecords(was, now *record) {
 	if was.Name != now.Name {
 		d.breaking("the app's name changed from %s to %s", was.Name, now.Name)
 	}
 	if from, to := cmp.Or(was.DefaultFormat, "json"), cmp.Or(now.DefaultFormat, "json"); from != to {
 		d.breaking("the default format changed from %s to %s", from, to)
 	}
-	d.set("the reserved flag", was.Reserved, now.Reserved)
-	d.set("the format", was.Formats, now.Formats)
+	d.compareSets("the reserved flag", was.Reserved, now.Reserved)
+	d.compareSets("the format", was.Formats, now.Formats)
 
 	// A command is found by its name or an alias, under what its group is named now.
-	byName, kept, renamed := map[string]*agcli.Operation{}, map[string]*agcli.Operation{}, map[string]string{}
+	byName := map[string]*agcli.Operation{}
+	kept := map[string]*agcli.Operation{} // what each command was, by its path now
+	renamed := map[string]string{}        // each command's path now, by the one that it had
 	for i := range now.Commands {
 		op := &now.Commands[i]
-		group, name := split(op.Op)
+		group, name := splitOp(op.Op)
 		for _, name := range append([]string{name}, op.Aliases...) {
 			byName[strings.ToLower(group+" "+name)] = op
 		}
 	}
 	for i := range was.Commands {
 		old := &was.Commands[i]
-		d.at = old.Op + ": "
-		group, name := split(old.Op)
+		d.prefix = old.Op + ": "
+		group, name := splitOp(old.Op)
 		op := byName[strings.ToLower(cmp.Or(renamed[group], group)+" "+name)]
 		if op == nil {
 			d.breaking("the command was removed")
 			continue
 		}
-		kept[op.Op], renamed[old.Op] = old, op.Op
-		d.command(old, op, was.Reserved)
+		kept[op.Op] = old
+		renamed[old.Op] = op.Op
+		d.compareCommands(old, op, was.Reserved)
 	}
 	for _, op := range now.Commands {
-		if d.at = op.Op + ": "; kept[op.Op] == nil {
-			group, _ := split(op.Op)
+		d.prefix = op.Op + ": "
+		if kept[op.Op] == nil {
+			group, _ := splitOp(op.Op)
 			if parent := kept[group]; parent != nil && len(operands(parent)) > 0 {
 				d.breaking("the command is new, and its name was an operand of %s", group)
 			} else {
@@ -96,12 +101,12 @@ func (d *diff) records(was, now *record) {
 	}
 }
 
-func split(op string) (group, name string) {
+func splitOp(op string) (group, name string) {
 	i := strings.LastIndex(op, " ")
 	return op[:max(i, 0)], op[i+1:]
 }
 
-func (d *diff) command(was, now *agcli.Operation, reserved []string) {
+func (d *diff) compareCommands(was, now *agcli.Operation, reserved []string) {
 	was = withCanonicalSchemas(*was)
 	now = withCanonicalSchemas(*now)
 	before := d.count()
@@ -112,13 +117,13 @@ func (d *diff) command(was, now *agcli.Operation, reserved []string) {
 			d.breaking("it is now named %s; command lines still work, but its MCP tool's name changed", now.Op)
 		}
 	}
-	_, name := split(now.Op)
-	d.set("the alias", without(was.Aliases, []string{name}), now.Aliases)
-	d.promise("it", "callable", !was.Group, !now.Group)
+	_, name := splitOp(now.Op)
+	d.compareSets("the alias", without(was.Aliases, []string{name}), now.Aliases)
+	d.compareGuarantee("it", "callable", !was.Group, !now.Group)
 	if !was.Group && !now.Group {
-		d.behaviour(was, now)
-		d.inputs(was, now, reserved)
-		d.output("result", parseSchema(was.OutputSchema), parseSchema(now.OutputSchema))
+		d.compareBehaviour(was, now)
+		d.compareInputs(was, now, reserved)
+		d.compareOutputs("result", parseSchema(was.OutputSchema), parseSchema(now.OutputSchema))
 	}
 	if d.count() == before && !bytes.Equal(marshal(was), marshal(now)) {
 		d.compatible("its description changed")
@@ -136,20 +141,20 @@ func marshal(v any) []byte {
 	return data
 }
 
-func (d *diff) behaviour(was, now *agcli.Operation) {
+func (d *diff) compareBehaviour(was, now *agcli.Operation) {
 	strictness := []agcli.Safety{agcli.ReadOnly, agcli.Writes, agcli.Confirm, agcli.Dangerous}
 	if was.Safety != now.Safety {
 		d.add(slices.Index(strictness, now.Safety) > slices.Index(strictness, was.Safety), "its safety changed from %v to %v", was.Safety, now.Safety)
 	}
-	d.promise("it", "safe to repeat", was.Idempotent, now.Idempotent)
-	d.promise("it", "served on the command line", was.Only != agcli.MCP, now.Only != agcli.MCP)
-	d.promise("it", "served over MCP", was.Only != agcli.CLI, now.Only != agcli.CLI)
-	if from, to := manner(was), manner(now); from != to {
+	d.compareGuarantee("it", "safe to repeat", was.Idempotent, now.Idempotent)
+	d.compareGuarantee("it", "served on the command line", was.Only != agcli.MCP, now.Only != agcli.MCP)
+	d.compareGuarantee("it", "served over MCP", was.Only != agcli.CLI, now.Only != agcli.CLI)
+	if from, to := outputKind(was), outputKind(now); from != to {
 		d.breaking("its output changed from %s to %s", from, to)
 	}
 }
 
-func manner(op *agcli.Operation) string {
+func outputKind(op *agcli.Operation) string {
 	switch {
 	case op.Raw:
 		return "raw text"

@@ -81,46 +81,48 @@ func (s schema) list(keyword string) (list []string) {
 
 func (s schema) kind() string { return cmp.Or(s.text("type"), s.json("type"), "any") }
 
-func keys(a, b schema) []string {
+func keysOfBoth(a, b schema) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))))))
 }
 
-// value compares what an input accepts. It may only widen.
-func (d *diff) value(path string, was, now schema) {
+// compareAccepted compares what an input accepts. It may only widen.
+func (d *diff) compareAccepted(path string, was, now schema) {
 	if from, to := was.kind(), now.kind(); from != to {
 		nested := from == "object" || from == "array"
 		wider := from == "integer" && to == "number" || nested && to == "any" || !nested && from != "any" && to == "string"
-		if d.add(!wider, "%s: the type changed from %s to %s", path, from, to); !wider {
+		d.add(!wider, "%s: the type changed from %s to %s", path, from, to)
+		if !wider {
 			return
 		}
 	}
-	for _, keyword := range keys(was, now) {
-		from, to, what := was.json(keyword), now.json(keyword), path+": the "+keyword
+	for _, keyword := range keysOfBoth(was, now) {
+		from, to := was.json(keyword), now.json(keyword)
+		what := path + ": the " + keyword
 		switch keyword {
 		case "type", "description", "title", "default", "example", "examples", "deprecated", "$comment":
 		case "minimum", "exclusiveMinimum", "minItems", "minLength", "minProperties":
-			d.bound(what, from, to, 1)
+			d.compareBounds(what, from, to, 1)
 		case "maximum", "exclusiveMaximum", "maxItems", "maxLength", "maxProperties":
-			d.bound(what, from, to, -1)
+			d.compareBounds(what, from, to, -1)
 		case "required":
 			for _, name := range without(now.list(keyword), was.list(keyword)) {
 				d.breaking("%s: the member %s is now required", path, name)
 			}
 		case "properties":
 			if from != "" && to != "" {
-				d.fields(path, was, now, d.member)
+				d.compareProperties(path, was, now, d.compareMember)
 				break
 			}
-			d.add(to != "", "%s: its members changed from %s to %s", path, fixed(from), fixed(to))
+			d.add(to != "", "%s: its members changed from %s to %s", path, describeMembers(from), describeMembers(to))
 		case "items":
-			d.value(path+"[]", was.members(keyword), now.members(keyword))
+			d.compareAccepted(path+"[]", was.members(keyword), now.members(keyword))
 		default:
 			switch {
 			case from == to:
 			case keyword == "enum" && from != "" && to != "":
-				d.set(path+": the choice", was.list(keyword), now.list(keyword))
+				d.compareSets(path+": the choice", was.list(keyword), now.list(keyword))
 			case keyword == "additionalProperties" && was.members(keyword) != nil && now.members(keyword) != nil:
-				d.value(path+".*", was.members(keyword), now.members(keyword))
+				d.compareAccepted(path+".*", was.members(keyword), now.members(keyword))
 			default: // any other keyword narrows, so only its removal is known to be safe
 				d.add(to != "", "%s changed from %s to %s", what, cmp.Or(from, "none"), cmp.Or(to, "none"))
 			}
@@ -128,25 +130,25 @@ func (d *diff) value(path string, was, now schema) {
 	}
 }
 
-func fixed(properties string) string {
+func describeMembers(properties string) string {
 	if properties == "" {
 		return "any"
 	}
 	return "a fixed set"
 }
 
-// member compares a member of an input that is an object.
-func (d *diff) member(path string, was, now schema) {
+// compareMember compares a member of an input that is an object.
+func (d *diff) compareMember(path string, was, now schema) {
 	if from, to := was.json("default"), now.json("default"); from != to {
 		d.add(from != "", "%s: the default changed from %s to %s", path, cmp.Or(from, "none"), cmp.Or(to, "none"))
 	}
-	d.value(path, was, now)
+	d.compareAccepted(path, was, now)
 }
 
-// fields reports the members that came and went, and compares the others.
-func (d *diff) fields(path string, was, now schema, compare func(string, schema, schema)) {
+// compareProperties reports the members that came and went, and compares the others.
+func (d *diff) compareProperties(path string, was, now schema, compare func(string, schema, schema)) {
 	from, to := was.members("properties"), now.members("properties")
-	for _, name := range keys(from, to) {
+	for _, name := range keysOfBoth(from, to) {
 		switch at := path + "." + name; {
 		case to[name] == nil:
 			d.breaking("%s was removed", at)
@@ -158,16 +160,16 @@ func (d *diff) fields(path string, was, now schema, compare func(string, schema,
 	}
 }
 
-// bound compares two limits. tighter is the sign of a change that admits less.
-func (d *diff) bound(what, was, now string, tighter int) {
+// compareBounds compares two limits. tighter is the sign of a change that admits less.
+func (d *diff) compareBounds(what, was, now string, tighter int) {
 	if was != now {
-		narrower := now != "" && (was == "" || order(now, was) == tighter)
+		narrower := now != "" && (was == "" || compareLimits(now, was) == tighter)
 		d.add(narrower, "%s changed from %s to %s", what, cmp.Or(was, "none"), cmp.Or(now, "none"))
 	}
 }
 
-// order compares two numbers, two durations or two times.
-func order(a, b string) int {
+// compareLimits compares two numbers, two durations or two times.
+func compareLimits(a, b string) int {
 	x, xOK := new(big.Rat).SetString(a)
 	y, yOK := new(big.Rat).SetString(b)
 	if xOK && yOK {
@@ -182,8 +184,8 @@ func order(a, b string) int {
 	return cmp.Compare(long, other)
 }
 
-// output compares what a result holds. It may gain members, and its types may only narrow.
-func (d *diff) output(path string, was, now schema) {
+// compareOutputs compares what a result holds. It may gain members, and its types may only narrow.
+func (d *diff) compareOutputs(path string, was, now schema) {
 	was, wasNull := was.unwrap()
 	now, nowNull := now.unwrap()
 	if from, to := was.kind(), now.kind(); from != to {
@@ -193,13 +195,13 @@ func (d *diff) output(path string, was, now schema) {
 	if was == nil || now == nil {
 		return
 	}
-	d.promise(path, "always set", !wasNull, !nowNull)
+	d.compareGuarantee(path, "always set", !wasNull, !nowNull)
 	if from, to := was.text("format"), now.text("format"); from != to {
 		d.add(from != "", "%s: the format changed from %s to %s", path, cmp.Or(from, "none"), cmp.Or(to, "none"))
 	}
-	d.fields(path, was, now, d.output)
-	d.output(path+"[]", was.members("items"), now.members("items"))
-	d.output(path+".*", was.members("additionalProperties"), now.members("additionalProperties"))
+	d.compareProperties(path, was, now, d.compareOutputs)
+	d.compareOutputs(path+"[]", was.members("items"), now.members("items"))
+	d.compareOutputs(path+".*", was.members("additionalProperties"), now.members("additionalProperties"))
 }
 
 // unwrap returns the schema of the values other than null, and whether null is one.

@@ -43,19 +43,21 @@ func Golden(t testing.TB, app *agcli.App, path string) {
 		t.Fatalf("the catalog can't be recorded: %v", err)
 	}
 	var d diff
-	switch was, err := readRecord(path); {
+	was, err := readRecord(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		d.compatible("the file does not exist")
 	case err != nil:
 		t.Fatalf("reading %s: %v", path, err)
 	default:
-		d.records(was, now)
+		d.compareRecords(was, now)
 	}
 	needed := "compatible"
 	if len(d.breaks) > 0 {
 		needed = "breaking"
 	}
-	switch changes := strings.Join(slices.Concat(d.breaks, d.others), "\n"); {
+	changes := strings.Join(slices.Concat(d.breaks, d.others), "\n")
+	switch {
 	case changes == "":
 	case accept != needed && accept != "breaking":
 		t.Errorf("the catalog differs from %s:\n%s\nTo accept this, run the test with %s=%s.", path, changes, updateVariable, needed)

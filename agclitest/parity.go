@@ -34,7 +34,7 @@ func (cr *crawler) disagreements(v visit) (faults []string) {
 	var other leaves
 	var paths []string
 	for round := range rounds {
-		ctx, cancel := cr.deadline(v.op)
+		ctx, cancel := cr.withDeadline(v.op)
 		env := cr.app.Invoke(ctx, v.req)
 		stopped := ctx.Err() != nil
 		cancel()
@@ -42,21 +42,23 @@ func (cr *crawler) disagreements(v visit) (faults []string) {
 		if env.ExitCode == agcli.ExitDenied || stopped && v.op.Stream { // a policy may tell surfaces apart
 			return nil
 		}
-		if other = leavesOf(answer); round == 0 {
+		other = leavesOf(answer)
+		if round == 0 {
 			paths = comparablePaths(first, other, isCut(answer) || isCut(gjson.ParseBytes(v.Envelope)))
 		}
-		if paths = slices.DeleteFunc(paths, func(path string) bool { return first[path] == other[path] }); len(paths) == 0 {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return first[path] == other[path] })
+		if len(paths) == 0 {
 			return nil
 		}
 		for range 1 + round%2 { // unevenly, so that a value which cycles is seen to change
-			ctx, cancel = cr.deadline(v.op)
+			ctx, cancel = cr.withDeadline(v.op)
 			again := cr.run(ctx, nil, v.Args).leaves(v.op.Raw)
 			cancel()
 			paths = slices.DeleteFunc(paths, func(path string) bool { return first[path] != again[path] })
 		}
 	}
 	for _, path := range paths[:min(len(paths), maxFaults)] {
-		faults = append(faults, fmt.Sprintf("%s is %s against %s", path, shown(first[path]), shown(other[path])))
+		faults = append(faults, fmt.Sprintf("%s is %s against %s", path, shortLeaf(first[path]), shortLeaf(other[path])))
 	}
 	return faults
 }
@@ -120,7 +122,7 @@ func (l leaves) add(path string, v gjson.Result) {
 // quoted shows text as it is after a trip through JSON.
 func quoted(s string) string { return fmt.Sprintf("%q", string([]rune(s))) }
 
-func shown(leaf string) string {
+func shortLeaf(leaf string) string {
 	if leaf == "" {
 		return "absent"
 	}

@@ -59,7 +59,7 @@ func (r *Result) read() {
 	} else if lines, ok := envelopeLines(r.Stderr); ok && r.Exit != agcli.ExitOK {
 		r.Envelope = json.RawMessage(lines[len(lines)-1])
 	}
-	for _, offered := range r.at("next_actions").Array() {
+	for _, offered := range r.member("next_actions").Array() {
 		var a Action
 		if err := json.Unmarshal([]byte(offered.Raw), &a); err != nil {
 			r.fatalf("the action %s can't be read: %v", offered.Raw, err)
@@ -67,9 +67,9 @@ func (r *Result) read() {
 		if req, err := c.app.Parse(c.Context, c.argsOf(a.Argv)); err == nil && a.Argv != nil {
 			a.Op = req.Op
 		} else if words := c.argsOf(strings.Fields(a.Command)); len(words) > 0 && words[0] == "help" {
-			a.Op = strings.TrimSpace("help " + c.locate(words).Op)
+			a.Op = strings.TrimSpace("help " + c.commandAt(words).Op)
 		} else {
-			a.Op = c.locate(words).Op
+			a.Op = c.commandAt(words).Op
 		}
 		r.Actions = append(r.Actions, a)
 	}
@@ -87,11 +87,11 @@ func (c *Client) argsOf(argv []string) []string {
 	return argv[min(len(argv), len(strings.Fields(c.app.Name))):]
 }
 
-func (r *Result) at(path string) gjson.Result { return gjson.GetBytes(r.Envelope, path) }
+func (r *Result) member(path string) gjson.Result { return gjson.GetBytes(r.Envelope, path) }
 
 func (r *Result) fatalf(format string, args ...any) {
 	r.client.t.Helper()
-	r.client.t.Fatalf("%s: %s\n%s", r.client.line(r.Args), fmt.Sprintf(format, args...), r.Stdout+r.Stderr)
+	r.client.t.Fatalf("%s: %s\n%s", r.client.commandLine(r.Args), fmt.Sprintf(format, args...), r.Stdout+r.Stderr)
 }
 
 // OK requires exit code 0, and returns r.
@@ -109,7 +109,7 @@ func (r *Result) Fails(exit agcli.ExitCode, code string) *Result {
 	if r.Exit != exit {
 		r.fatalf("exit code %d (%[1]v), want %d (%[2]v)", r.Exit, exit)
 	}
-	if got := r.at("error.code").Str; code != "" && got != code {
+	if got := r.member("error.code").Str; code != "" && got != code {
 		r.fatalf("error code %q, want %q", got, code)
 	}
 	r.mustFail = true
@@ -137,7 +137,7 @@ func (r *Result) Decode(path string, v any) {
 
 func (r *Result) require(path string) gjson.Result {
 	r.client.t.Helper()
-	v := r.at(path)
+	v := r.member(path)
 	if !v.Exists() {
 		r.fatalf("the answer has no %s", path)
 	}

@@ -59,7 +59,7 @@ func serve(ctx context.Context, c *agcli.Call) (any, error) {
 	}
 	var out string
 	if shell := c.String("shell"); c.Bool("candidates") {
-		out, err = answer(ctx, c.App, shell, streams.Stdin)
+		out, err = serveKeyPress(ctx, c.App, shell, streams.Stdin)
 	} else {
 		out, err = script(c.App.Name, c.Op, shell)
 	}
@@ -71,7 +71,7 @@ func serve(ctx context.Context, c *agcli.Call) (any, error) {
 
 // script returns a shell's script for the app, whose completion command is op.
 func script(app, op, shell string) (string, error) {
-	if strings.HasPrefix(app, "-") || strings.ContainsFunc(app, special) {
+	if strings.HasPrefix(app, "-") || strings.ContainsFunc(app, isShellSpecial) {
 		return "", agcli.BadDefinition("a shell can't attach completion to %q, which is not one plain word", app).
 			WithFix("Use the completion of the program that the app is mounted in; its author can call complete.Words.")
 	}
@@ -86,11 +86,11 @@ func script(app, op, shell string) (string, error) {
 	return strings.NewReplacer("APP", app, "FUNCTION", function, "COMMAND", op, "\r", "").Replace(string(text)), err
 }
 
-// answer serves one key press. The line comes on standard input, where
+// serveKeyPress serves one key press. The line comes on standard input, where
 // the process list doesn't show the secrets in it, as fields that each
 // end with NUL. The answer's first line is "files" or "values", the second is
 // Result.Prefix, and each further one is a candidate as the shell wants it.
-func answer(ctx context.Context, app *agcli.App, shell string, stdin io.Reader) (string, error) {
+func serveKeyPress(ctx context.Context, app *agcli.App, shell string, stdin io.Reader) (string, error) {
 	request, err := io.ReadAll(io.LimitReader(stdin, maxLine+1))
 	if err != nil {
 		return "", err

@@ -9,22 +9,25 @@ import (
 	"github.com/agcli-go/agcli/internal/argv"
 )
 
-// A line is what the words before the cursor amount to. It passes over mistakes
+// A commandLine is what the words before the cursor amount to. It passes over mistakes
 // where it can, since the line is still being written.
-type line struct {
+type commandLine struct {
 	ctx context.Context
 	app *agcli.App
 
-	cmd      *agcli.Command // named so far
-	path     []string
-	op       *agcli.Operation // of cmd, once it was needed
-	known    []flag           // the same
-	given    map[string]bool  // flags, by name
-	pending  *flag            // waits for its value
-	operands int
-	ended    bool // by --
-	helping  bool
-	lost     bool // it names no command that works
+	// cmd is the command that is named so far, and path holds the names that lead to it.
+	cmd  *agcli.Command
+	path []string
+	// op and flags cache the description of cmd and its flags. They are nil until needed.
+	op    *agcli.Operation
+	flags []flag
+
+	given      map[string]bool // the names of the flags that were given
+	needsValue *flag           // the last word, if it is a flag that still needs its value
+	operands   int             // how many operands were given
+	flagsEnded bool            // -- was given
+	wantsHelp  bool            // the line asks for help
+	unusable   bool            // the line names no command that works
 }
 
 // A flag is a command's input or one of the framework's.
@@ -40,11 +43,11 @@ var helpFlags = []agcli.Input{
 }
 
 // read reads the words before the cursor with the scanner that reads a real call.
-func (l *line) read(words []string) {
+func (l *commandLine) read(words []string) {
 	scanner := argv.Scanner{Args: words}
-	for !l.lost && !l.raw() {
+	for !l.unusable && !l.isRaw() {
 		token, ok := scanner.Next(l)
-		l.ended = scanner.Ended
+		l.flagsEnded = scanner.Ended
 		if !ok {
 			return
 		}
@@ -61,65 +64,74 @@ func (l *line) read(words []string) {
 			l.startHelp()
 		}
 		if token.Kind == argv.NoValue && scanner.Pos == len(words) {
-			l.pending = f
+			l.needsValue = f
 		}
 	}
 }
 
 // startHelp notes that the line asks for help, which brings flags of its own.
-func (l *line) startHelp() {
-	l.helping = true
-	l.known = nil
+func (l *commandLine) startHelp() {
+	l.wantsHelp = true
+	l.flags = nil
 }
 
-func (l *line) readWord(word string) {
+func (l *commandLine) readWord(word string) {
 	var child *agcli.Command
 	if l.takesCommand() {
 		child = l.child(word)
 	}
 	switch {
 	case child != nil:
-		l.cmd, l.path, l.op, l.known = child, append(l.path, child.Name()), nil, nil
+		l.cmd = child
+		l.path = append(l.path, child.Name())
+		l.op = nil
+		l.flags = nil
 	case l.cmd.Handler != nil:
 		l.operands++
-	case !l.helping && strings.EqualFold(word, "help"):
+	case !l.wantsHelp && strings.EqualFold(word, "help"):
 		l.startHelp()
 	default:
-		l.lost = true
+		l.unusable = true
 	}
 }
 
-func (l *line) takesCommand() bool { return l.operands == 0 && (!l.ended || l.cmd.Handler == nil) }
+// takesCommand reports whether the next word can name a child of the command.
+func (l *commandLine) takesCommand() bool {
+	return l.operands == 0 && (!l.flagsEnded || l.cmd.Handler == nil)
+}
 
-// raw reports whether the rest of the line belongs to a raw handler.
-func (l *line) raw() bool {
+// isRaw reports whether the rest of the line belongs to a raw handler.
+func (l *commandLine) isRaw() bool {
 	_, raw := l.cmd.Handler.(agcli.Raw)
-	return raw && !l.helping
+	return raw && !l.wantsHelp
 }
 
 // describe asks the app about the command. That parses its usage and reflects on
 // its types, so it is put off until more than names is needed.
-func (l *line) describe() *agcli.Operation {
+func (l *commandLine) describe() *agcli.Operation {
 	if l.op == nil {
 		op, err := l.app.Describe(l.ctx, strings.Join(l.path, " "))
-		l.op, l.lost = &op, l.lost || err != nil
+		l.op = &op
+		if err != nil {
+			l.unusable = true
+		}
 	}
 	return l.op
 }
 
-func (l *line) children() []*agcli.Command {
+func (l *commandLine) children() []*agcli.Command {
 	if l.cmd.Load != nil {
 		return l.describe().Commands
 	}
 	return l.cmd.Commands
 }
 
-func served(cmd *agcli.Command) bool { return cmd != nil && cmd.Only != agcli.MCP }
+func onCommandLine(cmd *agcli.Command) bool { return cmd != nil && cmd.Only != agcli.MCP }
 
-func (l *line) child(word string) *agcli.Command {
+func (l *commandLine) child(word string) *agcli.Command {
 	names := func(name string) bool { return strings.EqualFold(name, word) }
 	for _, cmd := range l.children() {
-		if served(cmd) && (names(cmd.Name()) || slices.ContainsFunc(cmd.Aliases, names)) {
+		if onCommandLine(cmd) && (names(cmd.Name()) || slices.ContainsFunc(cmd.Aliases, names)) {
 			return cmd
 		}
 	}
@@ -127,33 +139,34 @@ func (l *line) child(word string) *agcli.Command {
 }
 
 // scope returns the flags that may stand here, the command's own first.
-func (l *line) scope() []flag {
-	if l.known != nil {
-		return l.known
+func (l *commandLine) scope() []flag {
+	if l.flags != nil {
+		return l.flags
 	}
 	op := l.describe()
-	l.known = make([]flag, 0, len(op.Inputs)+len(op.Reserved))
+	l.flags = make([]flag, 0, len(op.Inputs)+len(op.Reserved))
 	for _, in := range op.Inputs {
-		if l.known = append(l.known, flag{Input: in}); in.Stdin {
-			l.known = append(l.known, flag{Input: agcli.Input{
+		l.flags = append(l.flags, flag{Input: in})
+		if in.Stdin {
+			l.flags = append(l.flags, flag{Input: agcli.Input{
 				Name: in.Name, Flags: []string{"--" + in.Name + "-stdin"}, Switch: true, Help: "Read " + in.Name + " from standard input",
 			}})
 		}
 	}
 	for _, in := range op.Reserved {
-		l.known = append(l.known, flag{in, true})
+		l.flags = append(l.flags, flag{in, true})
 	}
-	if l.helping {
+	if l.wantsHelp {
 		for _, in := range helpFlags {
-			l.known = append(l.known, flag{in, true})
+			l.flags = append(l.flags, flag{in, true})
 		}
 	}
-	return l.known
+	return l.flags
 }
 
-// Flag finds a flag that may stand here, which makes a line an [argv.Scope]. The
+// Flag finds a flag that may stand here, which makes a commandLine an [argv.Scope]. The
 // flag's ID is its index in the scope.
-func (l *line) Flag(name string, long bool) (argv.Flag, bool) {
+func (l *commandLine) Flag(name string, long bool) (argv.Flag, bool) {
 	spelling := "-" + name
 	if long {
 		spelling = "--" + name
@@ -172,7 +185,7 @@ func (l *line) Flag(name string, long bool) (argv.Flag, bool) {
 }
 
 // flagOf returns the flag that a token names, or nil.
-func (l *line) flagOf(token argv.Token) *flag {
+func (l *commandLine) flagOf(token argv.Token) *flag {
 	switch token.Kind {
 	case argv.Word, argv.Unknown, argv.Malformed:
 		return nil
@@ -182,7 +195,7 @@ func (l *line) flagOf(token argv.Token) *flag {
 
 // attachedValue returns the flag whose value a word holds, as --env=live and
 // -velive do, and that value. It returns nil for any other word.
-func (l *line) attachedValue(word string) (*flag, string) {
+func (l *commandLine) attachedValue(word string) (*flag, string) {
 	scanner := argv.Scanner{Args: []string{word}}
 	for {
 		token, ok := scanner.Next(l)

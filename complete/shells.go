@@ -12,11 +12,11 @@ import (
 // leaves them quoted and breaks them at = and :. It replaces only tail, the text
 // after the last such break or open quote, and inserts a candidate as it is.
 func bash(ctx context.Context, app *agcli.App, line, tail string) (Result, func(Candidate) string) {
-	words, _, redirected := split(line, false)
+	words, _, redirected := splitLine(line, false)
 	if redirected || len(words) < 2 {
 		return Result{Files: true}, nil
 	}
-	before, quote, _ := split(strings.TrimSuffix(line, tail), false)
+	before, quote, _ := splitLine(strings.TrimSuffix(line, tail), false)
 	kept := before[len(before)-1]
 	r := Words(ctx, app, words[1:])
 	return r, func(c Candidate) string { return requote(strings.TrimPrefix(r.Prefix+c.Value, kept), quote) }
@@ -24,7 +24,7 @@ func bash(ctx context.Context, app *agcli.App, line, tail string) (Result, func(
 
 // fish completes a line up to the cursor. Fish's own words include the files of redirections.
 func fish(ctx context.Context, app *agcli.App, line string) (Result, func(Candidate) string) {
-	words, _, redirected := split(line, true)
+	words, _, redirected := splitLine(line, true)
 	if redirected {
 		return Result{Files: true}, nil
 	}
@@ -43,18 +43,27 @@ func zsh(ctx context.Context, app *agcli.App, words []string) (Result, func(Cand
 	}
 }
 
-// split returns the words of an unfinished line, without redirections and with
+// splitLine returns the words of an unfinished line, without redirections and with
 // nothing expanded. The last may be empty; quote is open at its end, and
 // redirected reports that it names a redirection's file. Only fish has escapes
 // between single quotes.
-func split(line string, fish bool) (words []string, quote byte, redirected bool) {
+func splitLine(line string, fish bool) (words []string, quote byte, redirected bool) {
 	var word []byte
-	begun, depth := false, 0 // of parentheses, as in $(date +%F)
+	begun := false // A word has begun, though it may be empty, as in "".
+	depth := 0     // of parentheses, as in $(date +%F)
+	add := func(c byte) {
+		word = append(word, c)
+		begun = true
+	}
 	end := func() {
-		if begun && !redirected {
+		switch {
+		case begun && redirected:
+			redirected = false
+		case begun:
 			words = append(words, string(word))
 		}
-		word, begun, redirected = word[:0], false, redirected && !begun
+		word = word[:0]
+		begun = false
 	}
 	for i := 0; i < len(line); i++ {
 		switch c := line[i]; {
@@ -64,17 +73,21 @@ func split(line string, fish bool) (words []string, quote byte, redirected bool)
 			begun = true
 		case c == '\\' && (quote == 0 || quote == '"' && strings.IndexByte("$`\"\\\n", line[i+1]) >= 0),
 			c == '\\' && fish && (line[i+1] == quote || line[i+1] == c):
-			if i++; line[i] != '\n' {
-				word, begun = append(word, line[i]), true
+			i++
+			if line[i] != '\n' {
+				add(line[i])
 			}
 		case quote != 0:
-			word = append(word, c)
+			add(c)
 		case c == '\'' || c == '"':
-			quote, begun = c, true
+			quote = c
+			begun = true
 		case c == '(':
-			word, begun, depth = append(word, c), true, depth+1
+			add(c)
+			depth++
 		case depth > 0:
-			if word = append(word, c); c == ')' {
+			add(c)
+			if c == ')' {
 				depth--
 			}
 		case c == '<' || c == '>':
@@ -84,20 +97,20 @@ func split(line string, fish bool) (words []string, quote byte, redirected bool)
 		case c == ' ' || c == '\t' || c == '\n':
 			end()
 		default:
-			word, begun = append(word, c), true
+			add(c)
 		}
 	}
 	return append(words, string(word)), quote, redirected
 }
 
-// special reports whether r can mean something to a shell.
-func special(r rune) bool {
+// isShellSpecial reports whether r can mean something to a shell.
+func isShellSpecial(r rune) bool {
 	return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./+,%:=@", r)
 }
 
 // requote writes s so that it stays text after the given open quote, if any.
 func requote(s string, quote byte) string {
-	if quote == 0 && !strings.ContainsFunc(s, special) {
+	if quote == 0 && !strings.ContainsFunc(s, isShellSpecial) {
 		return s
 	}
 	var b strings.Builder
@@ -105,14 +118,15 @@ func requote(s string, quote byte) string {
 		switch {
 		case quote == '\'' && r == '\'', quote == '"' && r == '!':
 			b.Write([]byte{quote, '\\', byte(r), quote})
-		case quote == 0 && special(r), quote == '"' && strings.ContainsRune("$`\"\\", r):
+		case quote == 0 && isShellSpecial(r), quote == '"' && strings.ContainsRune("$`\"\\", r):
 			b.Write([]byte{'\\', byte(r)})
 		default:
 			b.WriteRune(r)
 		}
 	}
 	// Readline takes a quote at the start for the open one, and one at the end for the closing one.
-	s, q := b.String(), string(quote)
+	s = b.String()
+	q := string(quote)
 	if strings.HasPrefix(s, q) {
 		s = q + s
 	}

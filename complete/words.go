@@ -32,35 +32,35 @@ type Candidate struct{ Value, Help string }
 func Words(ctx context.Context, app *agcli.App, words []string) Result {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	l := &line{ctx: ctx, app: app, cmd: &agcli.Command{Commands: app.Commands}, given: map[string]bool{}}
+	l := &commandLine{ctx: ctx, app: app, cmd: &agcli.Command{Commands: app.Commands}, given: map[string]bool{}}
 	if len(words) == 0 {
 		words = []string{""}
 	}
 	l.read(words[:len(words)-1])
-	o := offer{word: words[len(words)-1]}
-	l.complete(&o)
-	if l.lost {
+	found := collector{word: words[len(words)-1]}
+	l.complete(&found)
+	if l.unusable {
 		return Result{}
 	}
-	o.Files = o.Files && len(o.Candidates) == 0
-	return o.Result
+	found.Files = found.Files && len(found.Candidates) == 0
+	return found.Result
 }
 
-// An offer collects the candidates for a word.
-type offer struct {
+// A collector collects the candidates for a word.
+type collector struct {
 	Result
-	word string
+	word string // what a candidate must start with
 }
 
 // add offers value if it continues the word and can be typed, and reports whether it did.
-func (o *offer) add(value, help string) bool {
-	if value == "" || !strings.HasPrefix(value, o.word) || strings.ContainsFunc(value, unprintable) || !utf8.ValidString(value) {
+func (c *collector) add(value, help string) bool {
+	if value == "" || !strings.HasPrefix(value, c.word) || strings.ContainsFunc(value, unprintable) || !utf8.ValidString(value) {
 		return false
 	}
 	if end := strings.IndexFunc(help, unprintable); end >= 0 {
 		help = help[:end]
 	}
-	o.Candidates = append(o.Candidates, Candidate{value, help})
+	c.Candidates = append(c.Candidates, Candidate{value, help})
 	return true
 }
 
@@ -68,77 +68,78 @@ func unprintable(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 }
 
-func (l *line) complete(o *offer) {
-	dashed := !l.ended && (o.word == "-" || argv.IsFlag(o.word, l))
+// complete collects what can stand in the place of the word under the cursor.
+func (l *commandLine) complete(found *collector) {
+	dashed := !l.flagsEnded && (found.word == "-" || argv.IsFlag(found.word, l))
 	switch {
-	case l.lost:
-	case l.raw():
-		o.Files = true
-	case l.pending != nil && !dashed:
-		l.values(o, *l.pending)
+	case l.unusable:
+	case l.isRaw():
+		found.Files = true
+	case l.needsValue != nil && !dashed:
+		l.addValues(found, *l.needsValue)
 	case dashed:
-		f, value := l.attachedValue(o.word)
+		f, value := l.attachedValue(found.word)
 		if f == nil {
-			l.flags(o)
+			l.addFlags(found)
 			return
 		}
-		o.Prefix = strings.TrimSuffix(o.word, value)
-		o.word = value
-		l.values(o, *f)
+		found.Prefix = strings.TrimSuffix(found.word, value)
+		found.word = value
+		l.addValues(found, *f)
 	default:
 		var operands []flag
-		if l.cmd.Handler != nil && !l.helping {
+		if l.cmd.Handler != nil && !l.wantsHelp {
 			operands = possibleOperands(l.describe().Inputs, l.operands)
 		}
-		commands := l.takesCommand() && l.commands(o)
-		l.values(o, operands...)
-		if !commands && len(operands) == 0 && o.word == "" && !l.ended {
-			l.flags(o)
+		commands := l.takesCommand() && l.addCommands(found)
+		l.addValues(found, operands...)
+		if !commands && len(operands) == 0 && found.word == "" && !l.flagsEnded {
+			l.addFlags(found)
 		}
 	}
 }
 
-// commands offers the children, and reports whether there are any.
-func (l *line) commands(o *offer) bool {
+// addCommands offers the children, and reports whether there are any.
+func (l *commandLine) addCommands(found *collector) bool {
 	children := l.children()
-	if o.word == "" {
-		o.Candidates = make([]Candidate, 0, len(children)+2)
+	if found.word == "" {
+		found.Candidates = make([]Candidate, 0, len(children)+2)
 	}
 	for _, cmd := range children {
-		if !served(cmd) || o.add(cmd.Name(), cmd.Summary) {
+		if !onCommandLine(cmd) || found.add(cmd.Name(), cmd.Summary) {
 			continue
 		}
 		for _, alias := range cmd.Aliases { // a second name only where the first is no match
-			if o.add(alias, cmd.Summary) {
+			if found.add(alias, cmd.Summary) {
 				break
 			}
 		}
 	}
-	if len(l.path) == 0 && !l.helping {
+	if len(l.path) == 0 && !l.wantsHelp {
 		for _, builtin := range [...]Candidate{{"help", "Describe a command"}, {"version", "Show the version"}} {
-			if strings.HasPrefix(builtin.Value, o.word) && l.child(builtin.Value) == nil {
-				o.add(builtin.Value, builtin.Help)
+			if strings.HasPrefix(builtin.Value, found.word) && l.child(builtin.Value) == nil {
+				found.add(builtin.Value, builtin.Help)
 			}
 		}
 	}
 	return len(children) > 0
 }
 
-// flags offers the flags that have not been given yet, or can be repeated.
-func (l *line) flags(o *offer) {
+// addFlags offers the flags that have not been given yet, or can be repeated.
+func (l *commandLine) addFlags(found *collector) {
 	seen := map[string]bool{}
 	for _, f := range l.scope() {
 		for _, spelling := range f.Flags {
 			if !seen[spelling] && (f.Repeated || !l.given[f.Name]) {
-				o.add(spelling, f.Help)
+				found.add(spelling, f.Help)
 			}
 			seen[spelling] = true
 		}
 	}
 }
 
-// values offers what the inputs can hold.
-func (l *line) values(o *offer, inputs ...flag) {
+// addValues offers what the inputs can hold.
+func (l *commandLine) addValues(found *collector, inputs ...flag) {
 	seen := map[string]bool{}
 	for _, in := range inputs {
 		values := in.Choices
@@ -146,17 +147,17 @@ func (l *line) values(o *offer, inputs ...flag) {
 		case in.Secret:
 			continue
 		case in.Complete != nil:
-			values = callComplete(l.ctx, in.Complete, o.word)
+			values = callComplete(l.ctx, in.Complete, found.word)
 		case len(values) > 0:
 		case in.Type == "boolean":
 			values = []string{"true", "false"}
 		case in.Type == "string" && !in.reserved:
-			o.Files = true
+			found.Files = true
 		}
 		for _, value := range values {
 			// Alone in a word, a value with a dash would be read as a flag.
-			if !seen[value] && (o.Prefix != "" || l.ended || !argv.IsFlag(value, l)) {
-				seen[value] = o.add(value, "")
+			if !seen[value] && (found.Prefix != "" || l.flagsEnded || !argv.IsFlag(value, l)) {
+				seen[value] = found.add(value, "")
 			}
 		}
 	}
@@ -179,7 +180,7 @@ func callComplete(ctx context.Context, complete func(context.Context, string) []
 // then optional ones from the left, and a repeated one takes the rest.
 func possibleOperands(inputs []agcli.Input, index int) (possible []flag) {
 	operands := slices.DeleteFunc(slices.Clone(inputs), func(in agcli.Input) bool { return len(in.Flags) > 0 })
-	required, optional := 0, 0 // before in
+	var required, optional int // how many of each stand before in
 	repeats := false
 	for _, in := range operands {
 		repeats = repeats || in.Repeated

@@ -33,11 +33,11 @@ type child struct {
 	group  *group
 	stdin  io.WriteCloser
 	stdout *os.File
-	stderr tail
+	stderr lastLines
 	done   chan struct{}
 
-	line     int // bytes read since the last line end
-	overlong atomic.Bool
+	lineLength int // bytes read since the last line end
+	overlong   atomic.Bool
 }
 
 func startChild(command, env []string) (*child, error) {
@@ -54,10 +54,13 @@ func startChild(command, env []string) (*child, error) {
 		return nil, err
 	}
 	defer w.Close()
-	c.stdout, c.cmd.Stdout, c.cmd.Stderr = stdout, w, &c.stderr
+	c.stdout = stdout
+	c.cmd.Stdout = w
+	c.cmd.Stderr = &c.stderr
 	c.cmd.WaitDelay = exitTime / 10 // its own children may hold standard error open
 	c.group = newGroup(c.cmd)
-	if c.stdin, err = c.cmd.StdinPipe(); err == nil {
+	c.stdin, err = c.cmd.StdinPipe()
+	if err == nil {
 		err = c.cmd.Start()
 	}
 	if err != nil {
@@ -66,7 +69,7 @@ func startChild(command, env []string) (*child, error) {
 		return nil, err
 	}
 	go func() {
-		_ = c.cmd.Wait() // explain reads the status
+		_ = c.cmd.Wait() // explainLoss reads the status
 		c.group.end()    // what it left running would keep standard output open
 		close(c.done)
 	}()
@@ -77,16 +80,19 @@ func startChild(command, env []string) (*child, error) {
 func (c *child) Read(p []byte) (int, error) {
 	n, err := c.stdout.Read(p)
 	if end := bytes.LastIndexByte(p[:n], '\n'); end >= 0 {
-		c.line = n - end - 1
-	} else if c.line += n; c.line > maxMessage {
+		c.lineLength = n - end - 1
+		return n, err
+	}
+	c.lineLength += n
+	if c.lineLength > maxMessage {
 		c.overlong.Store(true)
 		return 0, io.ErrShortBuffer
 	}
 	return n, err
 }
 
-// watched reports whether the program ends when this process does.
-func (c *child) watched() bool { return c.group != nil }
+// endsWithParent reports whether the program ends when this process does.
+func (c *child) endsWithParent() bool { return c.group != nil }
 
 func (c *child) exited() bool { return c != nil && c.exitsWithin(0) }
 
@@ -116,8 +122,8 @@ func (c *child) stop() {
 	_ = c.stdout.Close()
 }
 
-// explain replaces the error of a lost connection with its cause.
-func (c *child) explain(err error) error {
+// explainLoss replaces the error of a lost connection with its cause.
+func (c *child) explainLoss(err error) error {
 	switch {
 	case c == nil || !errors.Is(err, transport.ErrTransportClosed) && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed):
 		return err
@@ -132,23 +138,25 @@ func (c *child) explain(err error) error {
 	return fmt.Errorf("it ended with %v", c.cmd.ProcessState)
 }
 
-// A tail keeps the last lines written to it.
-type tail struct {
+// A lastLines keeps the last lines written to it.
+type lastLines struct {
 	mu   sync.Mutex
 	data []byte
 	cut  bool
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *lastLines) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.data = append(t.data, p...); len(t.data) > stderrKept {
-		t.data, t.cut = t.data[len(t.data)-stderrKept:], true
+	t.data = append(t.data, p...)
+	if len(t.data) > stderrKept {
+		t.data = t.data[len(t.data)-stderrKept:]
+		t.cut = true
 	}
 	return len(p), nil
 }
 
-func (t *tail) String() string {
+func (t *lastLines) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := string(t.data)

@@ -161,16 +161,16 @@ func stdioEntry(ctx context.Context, c *agcli.Call, client string, ownBinary boo
 	}
 	entry := &serverEntry{Command: path, Args: args}
 	if client == "codex" { // It passes on only the variables that it is told to.
-		entry.EnvVars = variables(ctx, c.App)
+		entry.EnvVars = forwardedVariables(ctx, c.App)
 	} else {
 		entry.Type = "stdio"
 	}
 	return entry, nil
 }
 
-// variables names those that the tools declare, and those with the app's prefix that
+// forwardedVariables names the variables that the tools declare, and those with the app's prefix that
 // are set now, which a handler may read by itself, as for the place of its data.
-func variables(ctx context.Context, app *agcli.App) (names []string) {
+func forwardedVariables(ctx context.Context, app *agcli.App) (names []string) {
 	for _, op := range app.Catalog(ctx) {
 		for _, in := range op.Inputs {
 			if in.Env != "" && op.Only != agcli.CLI {

@@ -19,8 +19,8 @@ const (
 	connectTime = 60 * time.Second // npx and its like may first install the server
 	// A connection stays open after a Load for the call that usually follows, and after
 	// a call over MCP for the next one, since servers keep state.
-	afterLoad = 2 * time.Second
-	afterCall = 10 * time.Minute
+	keepAfterLoad = 2 * time.Second
+	keepAfterCall = 10 * time.Minute
 )
 
 // A mount is a Remote with the connection that its calls share.
@@ -42,8 +42,8 @@ type connection struct {
 	idle  *time.Timer
 }
 
-// use calls f with a live connection, and then keeps that open for a while.
-func (m *mount) use(ctx context.Context, keep time.Duration, f func(*connection) error) error {
+// withConnection calls f with a live connection, and then keeps that open for a while.
+func (m *mount) withConnection(ctx context.Context, keep time.Duration, f func(*connection) error) error {
 	conn, err := m.acquire(ctx)
 	if err != nil {
 		return err
@@ -53,16 +53,17 @@ func (m *mount) use(ctx context.Context, keep time.Duration, f func(*connection)
 	if m.current == conn && (errors.Is(err, transport.ErrSessionTerminated) || errors.Is(err, transport.ErrTransportClosed)) {
 		m.current = nil
 	}
-	// After a Load the process may exit without a call, and only a watched program then ends.
-	stays := keep > 0 && m.current == conn && (keep != afterLoad || conn.child == nil || conn.child.watched())
-	if conn.users--; stays && conn.users == 0 {
+	// After a Load the process may exit without a call, so a program stays only if it ends with the process.
+	stays := keep > 0 && m.current == conn && (keep != keepAfterLoad || conn.child == nil || conn.child.endsWithParent())
+	conn.users--
+	if stays && conn.users == 0 {
 		conn.idle = time.AfterFunc(keep, func() { m.closeIfIdle(conn) })
 	}
 	m.mu.Unlock()
 	if !stays {
 		m.closeIfIdle(conn)
 	}
-	return conn.child.explain(err)
+	return conn.child.explainLoss(err)
 }
 
 func (m *mount) closeIfIdle(conn *connection) {
@@ -87,7 +88,8 @@ func (m *mount) acquire(ctx context.Context) (*connection, error) {
 	m.mu.Lock()
 	conn := m.current
 	if conn != nil && !conn.child.exited() {
-		if conn.users++; conn.idle != nil {
+		conn.users++
+		if conn.idle != nil {
 			conn.idle.Stop()
 		}
 		m.mu.Unlock()
@@ -105,7 +107,8 @@ func (m *mount) acquire(ctx context.Context) (*connection, error) {
 }
 
 func (m *mount) dial(ctx context.Context) (*connection, error) {
-	conn, quiet := &connection{users: 1}, slog.New(slog.DiscardHandler)
+	conn := &connection{users: 1}
+	quiet := slog.New(slog.DiscardHandler)
 	if m.URL != "" {
 		t, err := transport.NewStreamableHTTP(m.URL, transport.WithHTTPHeaders(m.Header),
 			transport.WithHTTPLogger(quiet), transport.WithHTTPMaxMessageBytes(maxMessage))
@@ -114,10 +117,11 @@ func (m *mount) dial(ctx context.Context) (*connection, error) {
 		}
 		conn.client = client.NewClient(tappedHTTP{t})
 	} else {
-		var err error
-		if conn.child, err = startChild(m.Command, m.Env); err != nil {
+		child, err := startChild(m.Command, m.Env)
+		if err != nil {
 			return nil, err
 		}
+		conn.child = child
 		t := transport.NewIO(conn.child, conn.child.stdin, nil)
 		transport.WithCommandLogger(quiet)(t)
 		conn.client = client.NewClient(tappedStdio{t})
@@ -130,18 +134,18 @@ func (m *mount) dial(ctx context.Context) (*connection, error) {
 	defer cancel()
 	err := conn.client.Start(context.Background()) // it keeps the context
 	if err == nil {
-		err = conn.greet(ctx)
+		err = conn.initialize(ctx)
 	}
 	if err != nil {
 		conn.close()
-		return nil, conn.child.explain(err)
+		return nil, conn.child.explainLoss(err)
 	}
 	return conn, nil
 }
 
-// greet agrees on a version of the protocol. mcp-go begins with server/discover, but
+// initialize agrees on a version of the protocol. mcp-go begins with server/discover, but
 // a program may exit or stay silent if its first message is not initialize.
-func (c *connection) greet(ctx context.Context) error {
+func (c *connection) initialize(ctx context.Context) error {
 	var hello proto.InitializeRequest
 	hello.Params.ClientInfo = proto.Implementation{Name: "agcli", Version: "1"}
 	if c.child != nil {
@@ -165,10 +169,12 @@ func (c *connection) list(ctx context.Context) (tools []gjson.Result, err error)
 		if err != nil && !page.Get("tools").IsArray() {
 			return nil, err
 		}
-		if tools = append(tools, page.Get("tools").Array()...); len(tools) > maxRemoteTools {
+		tools = append(tools, page.Get("tools").Array()...)
+		if len(tools) > maxRemoteTools {
 			break
 		}
-		if req.Params.Cursor = proto.Cursor(page.Get("nextCursor").Str); req.Params.Cursor == "" {
+		req.Params.Cursor = proto.Cursor(page.Get("nextCursor").Str)
+		if req.Params.Cursor == "" {
 			return tools, nil
 		}
 	}
@@ -206,7 +212,8 @@ func (t tappedHTTP) SendRequest(ctx context.Context, req transport.JSONRPCReques
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		notice := proto.JSONRPCNotification{JSONRPC: proto.JSONRPC_VERSION}
-		notice.Method, notice.Params.AdditionalFields = string(proto.MethodNotificationCancelled), map[string]any{"requestId": req.ID}
+		notice.Method = string(proto.MethodNotificationCancelled)
+		notice.Params.AdditionalFields = map[string]any{"requestId": req.ID}
 		_ = t.SendNotification(ctx, notice) // the call has failed either way
 	}
 	return response, err

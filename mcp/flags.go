@@ -31,14 +31,15 @@ type remoteFlag struct {
 func addFlags(cmd *agcli.Command, root gjson.Result, avoid []string) (flags remoteFlags) {
 	// An argument may not take the place of the gate, of help, or of the output's controls.
 	avoid = append([]string{"help", "confirm", "yes", "dry-run", "select", "full", "compact", "quiet", "json"}, avoid...)
-	taken := names{}
+	taken := nameSet{}
 	claim := func(wanted string) string {
-		if base := (names{}).claim(wanted); slices.Contains(avoid, base) || strings.HasSuffix(base, "-stdin") {
+		if base := (nameSet{}).claim(wanted); slices.Contains(avoid, base) || strings.HasSuffix(base, "-stdin") {
 			wanted = "arg-" + strings.Replace(base, "-stdin", "_stdin", 1)
 		}
 		return taken.claim(wanted)
 	}
-	top, required := resolved(root, root), map[string]bool{}
+	top := resolved(root, root)
+	required := map[string]bool{}
 	for _, name := range top.Get("required").Array() {
 		required[name.Str] = true
 	}
@@ -63,7 +64,8 @@ func addFlags(cmd *agcli.Command, root gjson.Result, avoid []string) (flags remo
 			usage += "..."
 		}
 		cmd.Usage += " " + usage
-		cmd.Params[f.name], flags.properties = param, append(flags.properties, f)
+		cmd.Params[f.name] = param
+		flags.properties = append(flags.properties, f)
 	}
 	if takesUnnamed(top) {
 		flags.rest = claim("more-args")

@@ -57,7 +57,8 @@ func (o *Options) requireAuth(app *agcli.App) error {
 	if o.Authenticate != nil {
 		return nil
 	}
-	name, token := envName(app, "TOKEN"), bearerToken(app)
+	name := envName(app, "TOKEN")
+	token := bearerToken(app)
 	if token == "" {
 		return agcli.Errorf(agcli.ExitDenied, "serving HTTP needs a bearer token, and $%s is not set", name).
 			WithFix("Set $%s to a long random text, or on loopback add --no-auth.", name)
@@ -82,7 +83,7 @@ func (s *server) handler(opts Options) http.Handler {
 		mcpgo.WithDisableLocalhostProtection(true), // knownHost checks on every address
 		mcpgo.WithStreamableHTTPLogger(slog.New(slog.NewTextHandler(s.stderr, nil))),
 		mcpgo.WithHTTPContextFunc(func(ctx context.Context, _ *http.Request) context.Context {
-			scope := ctx.Value(scopeKey{}).(*scope)
+			scope := ctx.Value(clientScopeKey{}).(*clientScope)
 			scope.ClientSession = mcpgo.ClientSessionFromContext(ctx)
 			return s.proto.WithContext(ctx, scope)
 		}))
@@ -115,26 +116,26 @@ func (s *server) handler(opts Options) http.Handler {
 		if label == "" {
 			label = rand.Text()
 		}
-		ctx = context.WithValue(ctx, scopeKey{}, &scope{id: strconv.Quote(agcli.Principal(ctx)) + label, header: w.Header()})
+		ctx = context.WithValue(ctx, clientScopeKey{}, &clientScope{id: strconv.Quote(agcli.Principal(ctx)) + label, header: w.Header()})
 		transport.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
-// A scope keeps one client's request ids apart from another's. When stateless,
+// A clientScope keeps one client's request ids apart from another's. When stateless,
 // mcp-go has one set of them, so any client's cancellation of its request 2 would
 // end everyone's. Here initialize hands out a random label as the session id; it is
 // stored nowhere, and no request needs it.
-type scope struct {
+type clientScope struct {
 	mcpgo.ClientSession
 	id     string
 	header http.Header // of the response
 }
 
-type scopeKey struct{}
+type clientScopeKey struct{}
 
-func (s *scope) SessionID() string { return s.id }
+func (s *clientScope) SessionID() string { return s.id }
 
-func (s *scope) Initialize() { s.header.Set(mcpgo.HeaderKeySessionID, rand.Text()) }
+func (s *clientScope) Initialize() { s.header.Set(mcpgo.HeaderKeySessionID, rand.Text()) }
 
 // knownHost reports whether r is addressed to this server, and not to a name that
 // someone has pointed at it.
@@ -184,7 +185,8 @@ func serveHTTP(ctx context.Context, c *agcli.Call, opts Options, pins []pin) (an
 		return nil, err
 	}
 	if c.Bool("no-auth") {
-		opts.Authenticate, opts.Hosts = nil, nil
+		opts.Authenticate = nil
+		opts.Hosts = nil
 	} else if err := opts.requireAuth(c.App); err != nil {
 		return nil, err
 	}

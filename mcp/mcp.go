@@ -118,20 +118,20 @@ func envName(app *agcli.App, suffix string) string { return environ.Name(app.Nam
 
 func getenv(app *agcli.App, name string) string { return environ.Get(app.Getenv, name) }
 
-// A sharedWriter takes writes from many goroutines.
-type sharedWriter struct {
+// A lockedWriter takes writes from many goroutines.
+type lockedWriter struct {
 	mu sync.Mutex
 	w  io.Writer
 }
 
-func share(w io.Writer) io.Writer {
+func concurrentWriter(w io.Writer) io.Writer {
 	if _, isFile := w.(*os.File); isFile { // a child process can inherit it
 		return w
 	}
-	return &sharedWriter{w: w}
+	return &lockedWriter{w: w}
 }
 
-func (s *sharedWriter) Write(p []byte) (int, error) {
+func (s *lockedWriter) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.w.Write(p)

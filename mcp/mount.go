@@ -66,7 +66,7 @@ func (m *mount) load(ctx context.Context) ([]*agcli.Command, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTime)
 	defer cancel()
 	var tools []gjson.Result
-	err := m.use(ctx, afterLoad, func(conn *connection) (err error) {
+	err := m.withConnection(ctx, keepAfterLoad, func(conn *connection) (err error) {
 		tools, err = conn.list(ctx)
 		return err
 	})
@@ -75,18 +75,19 @@ func (m *mount) load(ctx context.Context) ([]*agcli.Command, error) {
 	}
 	// In order of name, so that a clash is settled the same way each time.
 	slices.SortStableFunc(tools, func(a, b gjson.Result) int { return cmp.Compare(a.Get("name").Str, b.Get("name").Str) })
-	commands, taken := make([]*agcli.Command, len(tools)), names{}
+	commands := make([]*agcli.Command, len(tools))
+	taken := nameSet{}
 	for i, tool := range tools {
 		commands[i] = m.command(taken.claim(tool.Get("name").Str), tool)
 	}
 	return commands, nil
 }
 
-// names hands out names that the usage grammar takes, each once in any letter case.
-type names map[string]bool
+// A nameSet hands out names that the usage grammar takes, each once in any letter case.
+type nameSet map[string]bool
 
-func (taken names) claim(wanted string) string {
-	base := cmp.Or(strings.Join(strings.FieldsFunc(strings.TrimLeft(wanted, "-"), func(c rune) bool { return !isWord(c) }), "-"), "x")
+func (taken nameSet) claim(wanted string) string {
+	base := cmp.Or(strings.Join(strings.FieldsFunc(strings.TrimLeft(wanted, "-"), func(c rune) bool { return !isNameChar(c) }), "-"), "x")
 	if base[0] == '-' {
 		base = "x" + base
 	}
@@ -114,7 +115,8 @@ func (m *mount) command(name string, tool gjson.Result) *agcli.Command {
 	case tool.Get("annotations.destructiveHint").Type == gjson.False:
 		cmd.Safety = agcli.Writes
 	}
-	flags, remoteName := addFlags(cmd, tool.Get("inputSchema"), m.Avoid), tool.Get("name").Str
+	flags := addFlags(cmd, tool.Get("inputSchema"), m.Avoid)
+	remoteName := tool.Get("name").Str
 	cmd.Handler = agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) {
 		args, err := flags.arguments(c)
 		if err != nil {
@@ -131,17 +133,17 @@ func (m *mount) call(ctx context.Context, c *agcli.Call, name string, args json.
 	}
 	var keep time.Duration
 	if c.Surface == agcli.MCP {
-		keep = afterCall
+		keep = keepAfterCall
 	}
 	var result gjson.Result
 	send := func(conn *connection) (err error) {
 		result, err = conn.call(ctx, name, args)
 		return err
 	}
-	err := m.use(ctx, keep, send)
+	err := m.withConnection(ctx, keep, send)
 	if errors.Is(err, transport.ErrSessionTerminated) && c.Safety == agcli.ReadOnly { // a write may have run before that
 		c.Warn("the session with %s had expired, so a new one was started", m.Name)
-		err = m.use(ctx, keep, send)
+		err = m.withConnection(ctx, keep, send)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -170,9 +172,11 @@ func (m *mount) failure(err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		e.Exit = agcli.ExitTimeout
 	case errors.Is(err, proto.ErrInvalidParams):
-		e.Exit, e.Fix = agcli.ExitUsage, ""
+		e.Exit = agcli.ExitUsage
+		e.Fix = ""
 	case errors.Is(err, transport.ErrAuthorizationRequired), errors.Is(err, transport.ErrUnauthorized):
-		e.Exit, e.Fix = agcli.ExitDenied, ""
+		e.Exit = agcli.ExitDenied
+		e.Fix = ""
 	}
 	return e
 }
@@ -217,20 +221,20 @@ func toolResult(result gjson.Result) any {
 // all of it, a member, or an element of a member. Servers send such blocks for
 // clients that predate structured content.
 func repeatsOf(structured gjson.Result) func(block gjson.Result) bool {
-	said := map[string]bool{canonical(structured.Raw): true}
+	said := map[string]bool{canonicalJSON(structured.Raw): true}
 	for _, value := range structured.ForEach {
-		said[canonical(value.String())] = true
+		said[canonicalJSON(value.String())] = true
 		for _, element := range value.Array() {
-			said[canonical(element.String())] = true
+			said[canonicalJSON(element.String())] = true
 		}
 	}
 	return func(block gjson.Result) bool {
-		return block.Get("type").Str == "text" && said[canonical(block.Get("text").Str)]
+		return block.Get("type").Str == "text" && said[canonicalJSON(block.Get("text").Str)]
 	}
 }
 
-// canonical returns JSON without its spacing and order of keys, and other text as it is.
-func canonical(text string) string {
+// canonicalJSON returns JSON without its spacing and order of keys, and other text as it is.
+func canonicalJSON(text string) string {
 	var value any
 	d := json.NewDecoder(strings.NewReader(text))
 	d.UseNumber()
@@ -252,7 +256,8 @@ func toolError(result gjson.Result) error {
 			whole = false
 		}
 	}
-	if e.Message = cmp.Or(strings.Join(texts, "\n"), "the tool reported a failure"); !whole {
+	e.Message = cmp.Or(strings.Join(texts, "\n"), "the tool reported a failure")
+	if !whole {
 		e.Data = toolResult(result)
 	}
 	return e

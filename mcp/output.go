@@ -31,15 +31,15 @@ const (
 	minOutputKey   = 32
 )
 
-// outputs serves the files that hold the whole of cut results. It remembers
+// An outputServer serves the files that hold the whole of cut results. It remembers
 // nothing: a URI is a sealed ticket, which only the principal that it was made for
 // can open and no client can make.
-type outputs struct {
+type outputServer struct {
 	seal cipher.AEAD
 	now  func() time.Time
 }
 
-func newOutputs(app *agcli.App) (*outputs, error) {
+func newOutputServer(app *agcli.App) (*outputServer, error) {
 	name := envName(app, "OUTPUT_KEY")
 	secret := strings.TrimSpace(getenv(app, name))
 	switch {
@@ -54,7 +54,7 @@ func newOutputs(app *agcli.App) (*outputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &outputs{now: time.Now}
+	o := &outputServer{now: time.Now}
 	if app.Now != nil {
 		o.now = app.Now
 	}
@@ -69,13 +69,13 @@ func outputTemplate() proto.ResourceTemplate {
 
 // locate returns the URI at which principal can read the file. The ticket is its
 // expiry and its path.
-func (o *outputs) locate(principal, path string) string {
+func (o *outputServer) locate(principal, path string) string {
 	ticket := append(binary.AppendVarint(nil, o.now().Add(outputLifetime).Unix()), path...)
 	return outputPrefix + base64.RawURLEncoding.EncodeToString(o.seal.Seal(nil, nil, ticket, []byte(principal)))
 }
 
 // open returns the file that a ticket names, and its size.
-func (o *outputs) open(principal, id string) (*os.File, int64, bool) {
+func (o *outputServer) open(principal, id string) (*os.File, int64, bool) {
 	sealed, badText := base64.RawURLEncoding.DecodeString(id)
 	ticket, badSeal := o.seal.Open(nil, nil, sealed, []byte(principal))
 	expires, n := binary.Varint(ticket)
@@ -94,7 +94,7 @@ func (o *outputs) open(principal, id string) (*os.File, int64, bool) {
 	return f, info.Size(), true
 }
 
-func (o *outputs) read(ctx context.Context, req proto.ReadResourceRequest) ([]proto.ResourceContents, error) {
+func (o *outputServer) read(ctx context.Context, req proto.ReadResourceRequest) ([]proto.ResourceContents, error) {
 	uri := req.Params.URI
 	base, from, paged := strings.Cut(uri, "?offset=")
 	f, size, ok := o.open(agcli.Principal(ctx), strings.TrimPrefix(base, outputPrefix))

@@ -33,14 +33,16 @@ func (p *progress) event(event json.RawMessage) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.events++
-	if p.unsent = append(p.unsent[:0], event...); p.timer == nil {
+	p.unsent = append(p.unsent[:0], event...)
+	if p.timer == nil {
 		p.flush()
 	}
 	return nil
 }
 
 func (p *progress) flush() {
-	if p.timer = nil; p.stopped || len(p.unsent) == 0 {
+	p.timer = nil
+	if p.stopped || len(p.unsent) == 0 {
 		return
 	}
 	p.send(map[string]any{"progressToken": p.token, "progress": p.events, "message": eventText(p.unsent)})
@@ -56,7 +58,8 @@ func (p *progress) flush() {
 func (p *progress) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.stopped = true; p.timer != nil {
+	p.stopped = true
+	if p.timer != nil {
 		p.timer.Stop()
 	}
 }

@@ -18,8 +18,8 @@ const (
 	callWrite = "call_write"
 )
 
-// A forward is the call that call_read or call_write stands for.
-type forward struct {
+// A forwardedCall is the call that call_read or call_write stands for.
+type forwardedCall struct {
 	outer json.RawMessage // the fixed tool's own arguments
 	to    *tool
 	args  json.RawMessage
@@ -27,16 +27,16 @@ type forward struct {
 
 type forwardKey struct{}
 
-// addFinder lists four fixed tools in place of the commands. They are commands of
+// addSearchTools lists four fixed tools in place of the commands. They are commands of
 // a small app, so that they are validated, paged and answered like the others.
-func (s *server) addFinder(ctx context.Context) {
+func (s *server) addSearchTools(ctx context.Context) {
 	caller := func(name, summary string, safety agcli.Safety) *agcli.Command {
 		return &agcli.Command{
 			Usage: name + " <command> [--arguments <json>]", Summary: summary, Safety: safety,
-			Params: map[string]agcli.Param{"arguments": {Type: "object"}}, Handler: agcli.Func(s.findCall),
+			Params: map[string]agcli.Param{"arguments": {Type: "object"}}, Handler: agcli.Func(s.resolveForwardedCall),
 		}
 	}
-	s.finder = &agcli.App{
+	s.searchApp = &agcli.App{
 		Name: s.app.Name, SchemaVersion: s.app.SchemaVersion, Now: s.app.Now, Getenv: s.app.Getenv, NoReservedFlags: true,
 		Budget: agcli.Budget{Bytes: s.app.Budget.Bytes},
 		Commands: []*agcli.Command{{
@@ -49,13 +49,14 @@ func (s *server) addFinder(ctx context.Context) {
 			caller(callWrite, "Run a command that changes something", agcli.Writes),
 		},
 	}
-	for _, op := range s.finder.Catalog(ctx) {
-		if op.OutputSchema = nil; op.Op == callWrite {
+	for _, op := range s.searchApp.Catalog(ctx) {
+		op.OutputSchema = nil
+		if op.Op == callWrite {
 			op.Safety = agcli.Confirm // for the hint: it reaches destructive commands, each behind its own gate
 		}
-		s.addTool((&tool{Operation: op, name: op.Op}).definition(), func(ctx context.Context, c *call, args json.RawMessage) agcli.Envelope {
-			next := forward{outer: args}
-			answer := s.finder.Invoke(context.WithValue(ctx, forwardKey{}, &next), s.request(ctx, c, op.Op, args))
+		s.addTool((&tool{Operation: op, name: op.Op}).definition(), func(ctx context.Context, c *toolCall, args json.RawMessage) agcli.Envelope {
+			next := forwardedCall{outer: args}
+			answer := s.searchApp.Invoke(context.WithValue(ctx, forwardKey{}, &next), s.request(ctx, c, op.Op, args))
 			if !answer.OK || next.to == nil {
 				return answer
 			}
@@ -64,16 +65,16 @@ func (s *server) addFinder(ctx context.Context) {
 	}
 }
 
-// caller returns the fixed tool that runs t.
-func (t *tool) caller() string {
+// forwardingTool returns the fixed tool that runs t.
+func (t *tool) forwardingTool() string {
 	if t.Safety == agcli.ReadOnly {
 		return callRead
 	}
 	return callWrite
 }
 
-// named returns the tool that a call names, by its name or its command's path.
-func (s *server) named(c *agcli.Call) (*tool, error) {
+// toolNamed returns the tool that a call names, by its name or its command's path.
+func (s *server) toolNamed(c *agcli.Call) (*tool, error) {
 	name := c.String("command")
 	if t := cmp.Or(s.byName[name], s.byOp[name]); t != nil {
 		return t, nil
@@ -86,15 +87,15 @@ func (s *server) named(c *agcli.Call) (*tool, error) {
 	return nil, err
 }
 
-func (s *server) findCall(ctx context.Context, c *agcli.Call) (any, error) {
-	t, err := s.named(c)
+func (s *server) resolveForwardedCall(ctx context.Context, c *agcli.Call) (any, error) {
+	t, err := s.toolNamed(c)
 	if err != nil {
 		return nil, err
 	}
 	if c.Op == callRead && t.Safety != agcli.ReadOnly {
 		return nil, agcli.Errorf(agcli.ExitUsage, "%s is not read-only, so nothing was done", t.name).WithFix("Send the same call to %s.", callWrite)
 	}
-	next := ctx.Value(forwardKey{}).(*forward)
+	next := ctx.Value(forwardKey{}).(*forwardedCall)
 	for _, key := range []string{"confirm", "yes"} { // the core takes these from any call
 		if gjson.GetBytes(next.outer, key).Type != gjson.Null {
 			return nil, &agcli.Error{
@@ -102,12 +103,13 @@ func (s *server) findCall(ctx context.Context, c *agcli.Call) (any, error) {
 			}
 		}
 	}
-	next.to, next.args = t, c.JSON("arguments")
+	next.to = t
+	next.args = c.JSON("arguments")
 	return nil, nil
 }
 
-// An entry is what the fixed tools say of a command.
-type entry struct {
+// A commandInfo is what the fixed tools say of a command.
+type commandInfo struct {
 	Command      string          `json:"command"`
 	Description  string          `json:"description"`
 	Tool         string          `json:"tool"`
@@ -117,23 +119,23 @@ type entry struct {
 }
 
 func (s *server) describe(_ context.Context, c *agcli.Call) (any, error) {
-	t, err := s.named(c)
+	t, err := s.toolNamed(c)
 	if err != nil {
 		return nil, err
 	}
 	if t.Error != "" {
 		return nil, agcli.BadDefinition("%s", t.Error)
 	}
-	return entry{t.name, t.description(), t.caller(), t.Safety.String(), t.InputSchema, t.OutputSchema}, nil
+	return commandInfo{t.name, t.description(), t.forwardingTool(), t.Safety.String(), t.InputSchema, t.OutputSchema}, nil
 }
 
 func (s *server) search(_ context.Context, c *agcli.Call) (any, error) {
 	if len(search.Words(c.String("query"))) > search.MaxWords {
 		return nil, agcli.Errorf(agcli.ExitUsage, `"query" has over %d words`, search.MaxWords).WithFix("Give a few keywords.")
 	}
-	var rows []entry
+	var rows []commandInfo
 	for _, t := range s.rank(c.String("query")) {
-		rows = append(rows, entry{Command: t.name, Description: t.Summary, Tool: t.caller()})
+		rows = append(rows, commandInfo{Command: t.name, Description: t.Summary, Tool: t.forwardingTool()})
 	}
 	switch {
 	case !c.Has("query"):

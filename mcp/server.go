@@ -36,20 +36,21 @@ type server struct {
 
 	tools        []*tool
 	byName, byOp map[string]*tool
-	finder       *agcli.App // the fixed tools of search mode, or nil
-	outputs      *outputs
+	searchApp    *agcli.App // the fixed tools of search mode, or nil
+	outputs      *outputServer
 
 	// stopping cancels the calls while their connections are still open for the answers. It may be nil.
 	stopping context.Context
 }
 
 func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, stderr io.Writer) (*server, error) {
-	s := &server{app: pinned(app, pins), stderr: share(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}}
-	broken, err := s.choose(s.app.Catalog(ctx), opts, pins)
+	s := &server{app: pinned(app, pins), stderr: concurrentWriter(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}}
+	broken, err := s.selectTools(s.app.Catalog(ctx), opts, pins)
 	if err != nil {
 		return nil, err
 	}
-	if s.outputs, err = newOutputs(app); err != nil {
+	s.outputs, err = newOutputServer(app)
+	if err != nil {
 		return nil, err
 	}
 	about := strings.TrimSpace(app.Summary + "\n" + instructions)
@@ -61,18 +62,18 @@ func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, st
 	s.proto.AddResourceTemplate(outputTemplate(), s.outputs.read)
 
 	if len(s.tools) > cmp.Or(opts.MaxTools, defaultMaxTools) {
-		s.addFinder(ctx)
+		s.addSearchTools(ctx)
 		return s, nil
 	}
 	for _, t := range s.tools {
-		if len(t.name) > longName {
-			s.logf("the tool name %s has over %d characters; with a client's prefix it may be refused", t.name, longName)
+		if len(t.name) > longToolName {
+			s.logf("the tool name %s has over %d characters; with a client's prefix it may be refused", t.name, longToolName)
 		}
 		definition := t.definition()
 		if err := proto.ValidateParamHeaderAnnotations(&definition); err != nil { // AddTool would panic
 			return nil, agcli.BadDefinition("%v", err)
 		}
-		s.addTool(definition, func(ctx context.Context, c *call, args json.RawMessage) agcli.Envelope {
+		s.addTool(definition, func(ctx context.Context, c *toolCall, args json.RawMessage) agcli.Envelope {
 			return s.invoke(ctx, c, t, args)
 		})
 	}
@@ -90,32 +91,33 @@ func (s *server) logf(format string, args ...any) {
 	fmt.Fprintf(s.stderr, "%s: %s\n", s.app.Name, fmt.Sprintf(format, args...))
 }
 
-// A call is what one tools/call keeps beside its arguments.
-type call struct {
+// A toolCall is what one tools/call keeps beside its arguments.
+type toolCall struct {
 	version       string // of the protocol
 	progressToken proto.ProgressToken
 	output        atomic.Pointer[string] // the URI of the last output that was cut
 }
 
 // A runner is the work of one tool.
-type runner func(context.Context, *call, json.RawMessage) agcli.Envelope
+type runner func(context.Context, *toolCall, json.RawMessage) agcli.Envelope
 
 func (s *server) addTool(definition proto.Tool, run runner) {
 	s.proto.AddTool(definition, func(ctx context.Context, req proto.CallToolRequest) (*proto.CallToolResult, error) {
-		c := &call{version: cmp.Or(mcpgo.RequestProtocolVersion(ctx), req.Header.Get(proto.HeaderProtocolVersion))}
+		c := &toolCall{version: cmp.Or(mcpgo.RequestProtocolVersion(ctx), req.Header.Get(proto.HeaderProtocolVersion))}
 		if meta := req.Params.Meta; meta != nil {
 			c.progressToken = meta.ProgressToken
 		}
-		return s.answer(ctx, c, run, req.Params.RawArguments)
+		return s.runTool(ctx, c, run, req.Params.RawArguments)
 	})
 }
 
-// answer runs a tool and makes a result of its envelope.
-func (s *server) answer(ctx context.Context, c *call, run runner, args json.RawMessage) (result *proto.CallToolResult, err error) {
+// runTool runs a tool and makes a result of its envelope.
+func (s *server) runTool(ctx context.Context, c *toolCall, run runner, args json.RawMessage) (result *proto.CallToolResult, err error) {
 	defer func() { // the core catches a handler's panic, but an argument's decoder runs before that
 		if p := recover(); p != nil {
 			s.logf("panic: %v\n\n%s", p, debug.Stack())
-			result, err = nil, errors.New("the server panicked; its standard error has the details")
+			result = nil
+			err = errors.New("the server panicked; its standard error has the details")
 		}
 	}()
 	if s.stopping != nil {
@@ -136,7 +138,7 @@ func (s *server) answer(ctx context.Context, c *call, run runner, args json.RawM
 	return result, nil
 }
 
-func (s *server) request(ctx context.Context, c *call, op string, args json.RawMessage) agcli.Request {
+func (s *server) request(ctx context.Context, c *toolCall, op string, args json.RawMessage) agcli.Request {
 	return agcli.Request{Op: op, Args: args, Stderr: s.stderr, Locate: func(path string) string {
 		uri := s.outputs.locate(agcli.Principal(ctx), path)
 		c.output.Store(&uri)
@@ -145,9 +147,9 @@ func (s *server) request(ctx context.Context, c *call, op string, args json.RawM
 }
 
 // invoke runs a command.
-func (s *server) invoke(ctx context.Context, c *call, t *tool, args json.RawMessage) agcli.Envelope {
+func (s *server) invoke(ctx context.Context, c *toolCall, t *tool, args json.RawMessage) agcli.Envelope {
 	req := s.request(ctx, c, t.Op, renamed(args, t.keyOfArgument))
-	req.Tool = s.reach
+	req.Tool = s.toolCallFor
 	if t.Stream {
 		fix := "Check what was done before calling again."
 		if t.Safety == agcli.ReadOnly {
@@ -168,26 +170,26 @@ func (s *server) invoke(ctx context.Context, c *call, t *tool, args json.RawMess
 	return s.app.Invoke(ctx, req)
 }
 
-// reach says how a client calls the command that an action names.
-func (s *server) reach(op string, args json.RawMessage) (string, json.RawMessage) {
+// toolCallFor says how a client calls the command that an action names.
+func (s *server) toolCallFor(op string, args json.RawMessage) (string, json.RawMessage) {
 	t := s.byOp[op]
 	if t == nil {
 		return "", nil
 	}
 	args = renamed(args, t.argumentOfKey)
-	if s.finder == nil {
+	if s.searchApp == nil {
 		return t.name, args
 	}
 	outer := jsonw.Object()
 	outer.Text("command", t.name)
 	outer.Raw("arguments", string(args))
-	return t.caller(), json.RawMessage(outer.End('}'))
+	return t.forwardingTool(), json.RawMessage(outer.End('}'))
 }
 
 // notify sends a notification ahead of the answer to the request of ctx. One that
 // is lost is no error: the answer repeats the last events.
 func (s *server) notify(ctx context.Context, method string, params map[string]any) {
-	if conn, ok := mcpgo.ClientSessionFromContext(ctx).(*stdio); ok {
+	if conn, ok := mcpgo.ClientSessionFromContext(ctx).(*stdioSession); ok {
 		if ctx.Err() == nil {
 			conn.write(map[string]any{"jsonrpc": proto.JSONRPC_VERSION, "method": method, "params": params})
 		}

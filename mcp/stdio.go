@@ -23,10 +23,10 @@ const (
 	maxPending = 1024
 )
 
-// A stdio is one client on a pair of streams. It stands in for mcp-go's own stdio
+// A stdioSession is one client on a pair of streams. It stands in for mcp-go's own stdio
 // server, which cancels the calls in flight when the input ends, reads lines of
 // any length, and may send progress after a result.
-type stdio struct {
+type stdioSession struct {
 	server  *server
 	version atomic.Pointer[string]
 
@@ -62,7 +62,7 @@ func (s *server) serveStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	defer cancel(nil)
 	draining, drain := context.WithCancel(ctx)
 	defer drain()
-	c := &stdio{
+	c := &stdioSession{
 		server: s, out: json.NewEncoder(out), failed: cancel, draining: draining, open: map[string]*request{},
 		queue: make(chan *request, maxPending), notices: make(chan proto.JSONRPCNotification, 16),
 	}
@@ -90,14 +90,15 @@ func (s *server) serveStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	return err
 }
 
-func (c *stdio) read(ctx context.Context, in io.Reader) error {
+func (c *stdioSession) read(ctx context.Context, in io.Reader) error {
 	lines := bufio.NewReaderSize(in, 64<<10)
 	for ctx.Err() == nil {
 		line, end, err := readLine(lines)
+		message := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		if end != nil {
 			c.write(proto.NewJSONRPCError(idOfCut(line, end), proto.INVALID_REQUEST, "the message is larger than 16 MiB", nil))
-		} else if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
-			c.dispatch(ctx, line)
+		} else if len(message) > 0 {
+			c.dispatch(ctx, message)
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -139,7 +140,7 @@ func idOfCut(start, end []byte) (id proto.RequestId) {
 }
 
 // dispatch answers a message, or queues it if that may take long.
-func (c *stdio) dispatch(ctx context.Context, message []byte) {
+func (c *stdioSession) dispatch(ctx context.Context, message []byte) {
 	switch proto.MCPMethod(gjson.GetBytes(message, "method").Str) {
 	case proto.MethodToolsCall:
 	case proto.MethodSubscriptionsListen: // it lasts as long as the input
@@ -153,7 +154,7 @@ func (c *stdio) dispatch(ctx context.Context, message []byte) {
 		}
 		return
 	default:
-		if c.admit(nil) {
+		if c.register(nil) {
 			defer c.working.Done()
 			c.write(c.server.proto.HandleMessage(ctx, message))
 		}
@@ -161,12 +162,13 @@ func (c *stdio) dispatch(ctx context.Context, message []byte) {
 	}
 	r := &request{id: idKey(gjson.GetBytes(message, "id")), message: message}
 	r.ctx, r.cancel = context.WithCancel(ctx)
-	if !c.admit(r) {
+	if !c.register(r) {
 		r.cancel()
 		return
 	}
 	// Workers are kept, since a new goroutine spends much of a call growing its stack.
-	if c.pending.Add(1) > int64(c.workers) && c.workers < maxRunning {
+	pending := c.pending.Add(1)
+	if pending > int64(c.workers) && c.workers < maxRunning {
 		c.workers++
 		go c.work()
 	}
@@ -180,20 +182,21 @@ func idKey(id gjson.Result) string {
 	return id.Raw
 }
 
-// admit counts a message as one to answer, unless the server is ending.
-func (c *stdio) admit(r *request) bool {
+// register counts a message as one to answer, unless the server is ending.
+func (c *stdioSession) register(r *request) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return false
 	}
-	if c.working.Add(1); r != nil {
+	c.working.Add(1)
+	if r != nil {
 		c.open[r.id] = r
 	}
 	return true
 }
 
-func (c *stdio) work() {
+func (c *stdioSession) work() {
 	for r := range c.queue {
 		answer := c.server.proto.HandleMessage(r.ctx, r.message)
 		c.mu.Lock()
@@ -202,7 +205,8 @@ func (c *stdio) work() {
 		}
 		c.mu.Unlock()
 		r.cancel()
-		if c.pending.Add(-1); !r.withdrawn.Load() { // the protocol wants no answer to a cancelled request
+		c.pending.Add(-1)
+		if !r.withdrawn.Load() { // the protocol wants no answer to a cancelled request
 			c.write(answer)
 		}
 		c.working.Done()
@@ -210,7 +214,7 @@ func (c *stdio) work() {
 }
 
 // write sends one message. A failure ends the server, and the core reports it.
-func (c *stdio) write(message any) {
+func (c *stdioSession) write(message any) {
 	if message == nil {
 		return
 	}
@@ -221,16 +225,16 @@ func (c *stdio) write(message any) {
 	}
 }
 
-// The rest makes a stdio a session for mcp-go. Without an id, it lets a client use
+// The rest makes a stdioSession a session for mcp-go. Without an id, it lets a client use
 // one request id twice, as scripts do.
 
-func (c *stdio) Initialize()                                           {}
-func (c *stdio) Initialized() bool                                     { return true }
-func (c *stdio) SessionID() string                                     { return "" }
-func (c *stdio) NotificationChannel() chan<- proto.JSONRPCNotification { return c.notices }
-func (c *stdio) SetProtocolVersion(version string)                     { c.version.Store(&version) }
+func (c *stdioSession) Initialize()                                           {}
+func (c *stdioSession) Initialized() bool                                     { return true }
+func (c *stdioSession) SessionID() string                                     { return "" }
+func (c *stdioSession) NotificationChannel() chan<- proto.JSONRPCNotification { return c.notices }
+func (c *stdioSession) SetProtocolVersion(version string)                     { c.version.Store(&version) }
 
-func (c *stdio) ProtocolVersion() string {
+func (c *stdioSession) ProtocolVersion() string {
 	if version := c.version.Load(); version != nil {
 		return *version
 	}

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	maxName = 64
-	// longName leaves room for the prefix that clients put before a tool's name.
-	longName = 40
+	maxToolName = 64
+	// longToolName leaves room for the prefix that clients put before a tool's name.
+	longToolName = 40
 )
 
 // A tool is a command as clients see it.
@@ -36,25 +36,25 @@ type tool struct {
 // their arguments: 1 to 64 of A-Za-z0-9_-.
 func portableName(name string) string {
 	out := strings.Map(func(c rune) rune {
-		if isWord(c) {
+		if isNameChar(c) {
 			return c
 		}
 		return '_'
 	}, name)
-	if len(out) > maxName {
+	if len(out) > maxToolName {
 		sum := sha256.Sum256([]byte(name))
-		out = fmt.Sprintf("%s_%x", out[:maxName-9], sum[:4])
+		out = fmt.Sprintf("%s_%x", out[:maxToolName-9], sum[:4])
 	}
 	return out
 }
 
-func isWord(c rune) bool {
+func isNameChar(c rune) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-'
 }
 
-// choose fills the server with the commands that are tools, and returns the
+// selectTools fills the server with the commands that are tools, and returns the
 // groups that can't be used.
-func (s *server) choose(catalog []agcli.Operation, opts Options, pins []pin) (broken []string, err error) {
+func (s *server) selectTools(catalog []agcli.Operation, opts Options, pins []pin) (broken []string, err error) {
 	unlisted := slices.Clone(opts.Raw)
 	for _, op := range catalog {
 		switch {
@@ -86,7 +86,9 @@ func (s *server) choose(catalog []agcli.Operation, opts Options, pins []pin) (br
 		if other := s.byName[t.name]; other != nil {
 			return nil, agcli.BadDefinition("the commands %q and %q would both be the tool %s", other.Op, t.Op, t.name)
 		}
-		s.tools, s.byName[t.name], s.byOp[t.Op] = append(s.tools, t), t, t
+		s.tools = append(s.tools, t)
+		s.byName[t.name] = t
+		s.byOp[t.Op] = t
 	}
 	for _, path := range unlisted {
 		if !slices.ContainsFunc(broken, func(group string) bool { return strings.HasPrefix(path, group+" ") }) {

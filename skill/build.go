@@ -50,16 +50,18 @@ func build(ctx context.Context, app *agcli.App, opts *Options) (*skill, error) {
 	}
 	if len(s.opts.Omit) > 0 {
 		s.app = app.Clone()
-		s.app.Commands = unloaded(app.Commands, "", s.opts.Omit)
+		s.app.Commands = withoutLoads(app.Commands, "", s.opts.Omit)
 	}
 	var err error
-	if s.root, err = app.Describe(ctx, ""); err != nil {
+	s.root, err = app.Describe(ctx, "")
+	if err != nil {
 		return nil, err
 	}
-	if s.name = cmp.Or(s.opts.Name, slug(app.Name)); s.name == "" || s.name != slug(s.name) {
+	s.name = cmp.Or(s.opts.Name, slug(app.Name))
+	if s.name == "" || s.name != slug(s.name) {
 		return nil, agcli.BadDefinition("Options.Name must be 1 to %d lower-case letters, digits and single hyphens, not %q", maxName, s.name)
 	}
-	if width(s.opts.Description) > maxDescription {
+	if utf16Length(s.opts.Description) > maxDescription {
 		return nil, agcli.BadDefinition("Options.Description is longer than %d characters", maxDescription)
 	}
 	if err := s.collect(ctx); err != nil {
@@ -73,27 +75,29 @@ func build(ctx context.Context, app *agcli.App, opts *Options) (*skill, error) {
 	return s, s.writeSchemas()
 }
 
-// unloaded returns the commands under a path, with no Load left at or below those
+// withoutLoads returns the commands under a path, with no Load left at or below those
 // that are omitted, so that their backends are neither started nor waited for.
-func unloaded(commands []*agcli.Command, path string, omit []string) []*agcli.Command {
+func withoutLoads(commands []*agcli.Command, path string, omit []string) []*agcli.Command {
 	commands = slices.Clone(commands)
 	for i, original := range commands {
 		if original == nil {
 			continue
 		}
-		cmd, op := *original, path+original.Name()
+		cmd := *original
+		op := path + original.Name()
 		switch {
 		case slices.Contains(omit, op):
-			cmd.Commands, cmd.Load = nil, nil
+			cmd.Commands = nil
+			cmd.Load = nil
 		case !slices.ContainsFunc(omit, func(omitted string) bool { return strings.HasPrefix(omitted, op+" ") }):
 			continue
 		case cmd.Load != nil:
 			cmd.Load = func(ctx context.Context) ([]*agcli.Command, error) {
 				loaded, err := original.Load(ctx)
-				return unloaded(loaded, op+" ", omit), err
+				return withoutLoads(loaded, op+" ", omit), err
 			}
 		}
-		cmd.Commands = unloaded(cmd.Commands, op+" ", omit)
+		cmd.Commands = withoutLoads(cmd.Commands, op+" ", omit)
 		commands[i] = &cmd
 	}
 	return commands
@@ -111,7 +115,8 @@ func (s *skill) collect(ctx context.Context) error {
 		}
 	}
 	var broken []string
-	seen, branches := map[string]bool{}, map[string]branch{}
+	seen := map[string]bool{}
+	branches := map[string]branch{}
 	for _, op := range catalog {
 		omitted := slices.Contains(s.opts.Omit, op.Op)
 		switch {
@@ -126,7 +131,8 @@ func (s *skill) collect(ctx context.Context) error {
 			broken = append(broken, fmt.Sprintf("two commands are named %q", op.Op))
 		}
 		top, _, _ := strings.Cut(op.Op, " ")
-		seen[strings.ToLower(op.Op)], branches[top] = true, append(branches[top], command{op, omitted})
+		seen[strings.ToLower(op.Op)] = true
+		branches[top] = append(branches[top], command{op, omitted})
 	}
 	if len(broken) > 0 {
 		return agcli.BadDefinition("the skill would lack commands: %s", strings.Join(broken, "; ")).
@@ -148,5 +154,5 @@ func slug(name string) string {
 	return strings.TrimSuffix(name[:min(len(name), maxName)], "-")
 }
 
-// width counts characters as the strictest validators do, in UTF-16.
-func width(s string) int { return len(utf16.Encode([]rune(s))) }
+// utf16Length counts characters as the strictest validators do, in UTF-16.
+func utf16Length(s string) int { return len(utf16.Encode([]rune(s))) }

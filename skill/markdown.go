@@ -15,8 +15,8 @@ func oneLine(s string) string {
 
 func unixLines(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
 
-// text returns one line of Markdown that reads as s, wherever on a line it stands.
-func text(s string) string {
+// escaped returns one line of Markdown that reads as s, wherever on a line it stands.
+func escaped(s string) string {
 	runes := []rune(oneLine(s))
 	inWord := func(i int) bool {
 		return 0 <= i && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
@@ -38,18 +38,20 @@ func text(s string) string {
 	return b.String()
 }
 
-// sentence is text with a full stop, unless s is empty or ends in one.
-func sentence(s string) string { return text(stopped(s)) }
+// sentence returns s as Markdown with a full stop, unless it is empty or ends in one.
+func sentence(s string) string { return escaped(withFullStop(s)) }
 
-func stopped(s string) string {
-	if s = oneLine(s); s == "" || strings.TrimRight(s, ".!?。") != s {
+// withFullStop returns s as one line that ends a sentence, unless it is empty.
+func withFullStop(s string) string {
+	s = oneLine(s)
+	if s == "" || strings.TrimRight(s, ".!?。") != s {
 		return s
 	}
 	return s + "."
 }
 
-// code returns s as a code span. A value that spaces alone can't show is quoted.
-func code(s string) string {
+// codeSpan returns s as a code span. A value that spaces alone can't show is quoted.
+func codeSpan(s string) string {
 	if s == "" || s != oneLine(s) {
 		s = strconv.Quote(s)
 	}
@@ -60,16 +62,16 @@ func code(s string) string {
 	return ticks + s + ticks
 }
 
-func codes(list []string) string {
+func codeSpans(list []string) string {
 	spans := make([]string, len(list))
 	for i, s := range list {
-		spans[i] = code(s)
+		spans[i] = codeSpan(s)
 	}
 	return strings.Join(spans, ", ")
 }
 
-// block returns s as a fenced block.
-func block(language, s string) string {
+// codeBlock returns s as a fenced block.
+func codeBlock(language, s string) string {
 	s = strings.TrimRight(verbatim(s), " \t\n")
 	ticks := fence(s, 3)
 	return ticks + language + "\n" + s + "\n" + ticks
@@ -84,7 +86,9 @@ func verbatim(s string) string {
 func fence(s string, n int) string {
 	run := 0
 	for _, r := range s {
-		if run++; r != '`' {
+		if r == '`' {
+			run++
+		} else {
 			run = 0
 		}
 		n = max(n, run+1)

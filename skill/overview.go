@@ -13,19 +13,19 @@ import (
 // SKILL.md is loaded whole, so its lists are bounded, in bytes. An entry takes 16
 // at least, which also keeps them well under maxLines.
 const (
-	commandsRoom = 3000
-	flagsRoom    = 1000
-	minEntry     = 16
+	maxCommandsBytes = 3000
+	maxFlagsBytes    = 1000
+	minEntryBytes    = 16
 )
 
 // writeMain writes SKILL.md.
 func (s *skill) writeMain() {
 	var p page
-	p.add("---\nname: "+yamlString(s.name)+"\ndescription: "+yamlString(s.description())+"\n---", comment(mark(mainFile)))
-	p.add("# "+text(s.app.Name), sentence(s.app.Summary))
+	p.add("---\nname: "+yamlString(s.name)+"\ndescription: "+yamlString(s.description())+"\n---", comment(generatedMark(mainFile)))
+	p.add("# "+escaped(s.app.Name), sentence(s.app.Summary))
 	p.add("## Commands", bullets(s.overview()), fmt.Sprintf(
 		"Parameters and examples: %s or [%s](%[2]s). JSON Schemas, one command a line: [%s](%[3]s).",
-		code(s.app.Name+" help <command>"), commandsFile, schemasFile))
+		codeSpan(s.app.Name+" help <command>"), commandsFile, schemasFile))
 	p.add("## Answers", s.envelope(), bullets(s.rules()), "Exit codes: "+exitCodes()+".")
 	p.add("## Flags for any command", bullets(s.flags()))
 	p.add(strings.TrimSpace(verbatim(s.opts.Instructions)))
@@ -36,16 +36,17 @@ func (s *skill) description() string {
 	if own := oneLine(s.opts.Description); own != "" {
 		return own
 	}
-	d := strings.TrimSpace(stopped(s.app.Summary) + " Use when a task calls for the " + oneLine(s.app.Name) + " command line")
-	if width(d) >= maxDescription { // the body has the whole summary
+	d := strings.TrimSpace(withFullStop(s.app.Summary) + " Use when a task calls for the " + oneLine(s.app.Name) + " command line")
+	if utf16Length(d) >= maxDescription { // the body has the whole summary
 		return string([]rune(d)[:maxDescription/2-1]) + "…"
 	}
 	separator := ": "
 	for _, b := range s.branches {
-		if width(d+b[0].Op) > maxDescription/3 { // agents hold every skill's description at all times
+		if utf16Length(d+b[0].Op) > maxDescription/3 { // agents hold every skill's description at all times
 			break
 		}
-		d, separator = d+separator+b[0].Op, ", "
+		d += separator + b[0].Op
+		separator = ", "
 	}
 	return d + "."
 }
@@ -53,7 +54,9 @@ func (s *skill) description() string {
 // overview lists every command if there is room. Otherwise it folds the longest
 // groups into a line each, and then ends the list early.
 func (s *skill) overview() []string {
-	lists, sizes, total := make([][]string, len(s.branches)), make([]int, len(s.branches)), 0
+	lists := make([][]string, len(s.branches))
+	sizes := make([]int, len(s.branches))
+	total := 0
 	order := make([]int, len(s.branches))
 	for i, b := range s.branches {
 		for _, c := range b {
@@ -61,31 +64,34 @@ func (s *skill) overview() []string {
 				lists[i] = append(lists[i], s.entry(c))
 			}
 		}
-		order[i], sizes[i] = i, size(lists[i]...)
+		order[i] = i
+		sizes[i] = listSize(lists[i]...)
 		total += sizes[i]
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(sizes[j], sizes[i]) })
 	for _, i := range order {
-		if top := s.branches[i][0]; total > commandsRoom && len(lists[i]) > 1 {
-			lists[i] = []string{labelled(code(s.app.Name+" "+top.Op+" <command>"), []string{strconv.Itoa(len(lists[i])) + " commands"}, top.Summary)}
-			total += size(lists[i]...) - sizes[i]
+		if top := s.branches[i][0]; total > maxCommandsBytes && len(lists[i]) > 1 {
+			lists[i] = []string{labelled(codeSpan(s.app.Name+" "+top.Op+" <command>"), []string{strconv.Itoa(len(lists[i])) + " commands"}, top.Summary)}
+			total += listSize(lists[i]...) - sizes[i]
 		}
 	}
-	return fit(slices.Concat(lists...), commandsRoom, "find them with "+code(s.app.Name+" help --search <words>"))
+	return fitList(slices.Concat(lists...), maxCommandsBytes, "find them with "+codeSpan(s.app.Name+" help --search <words>"))
 }
 
-func size(entries ...string) (n int) {
+// listSize returns how many bytes the entries count for in a bounded list.
+func listSize(entries ...string) (n int) {
 	for _, entry := range entries {
-		n += max(len(entry), minEntry)
+		n += max(len(entry), minEntryBytes)
 	}
 	return n
 }
 
-// fit keeps the entries that have room, and says how to find the others.
-func fit(entries []string, room int, how string) (kept []string) {
+// fitList keeps the entries that have room, and says how to find the others.
+func fitList(entries []string, room int, how string) (kept []string) {
 	for _, entry := range entries {
-		if size(entry) <= room {
-			kept, room = append(kept, entry), room-size(entry)
+		if listSize(entry) <= room {
+			kept = append(kept, entry)
+			room -= listSize(entry)
 		}
 	}
 	if more := len(entries) - len(kept); more > 0 {
@@ -96,9 +102,9 @@ func fit(entries []string, room int, how string) (kept []string) {
 
 func (s *skill) entry(c command) string {
 	if c.omitted {
-		return labelled(code(s.app.Name+" help "+c.Op), nil, c.Summary)
+		return labelled(codeSpan(s.app.Name+" help "+c.Op), nil, c.Summary)
 	}
-	return labelled(code(oneLine(c.Usage)), traits(c.Operation), c.Summary)
+	return labelled(codeSpan(oneLine(c.Usage)), traits(c.Operation), c.Summary)
 }
 
 // labelled returns "label (notes): summary". Only the summary is not yet Markdown.
@@ -106,7 +112,8 @@ func labelled(label string, notes []string, summary string) string {
 	if len(notes) > 0 {
 		label += " (" + strings.Join(notes, ", ") + ")"
 	}
-	if summary = text(summary); summary != "" {
+	summary = escaped(summary)
+	if summary != "" {
 		label += ": " + summary
 	}
 	return label
@@ -131,7 +138,7 @@ func (s *skill) envelope() string {
 	if f := s.app.DefaultFormat; f != "" && f != "json" {
 		intro = "A call never prompts. With `--json` it prints one JSON object, also when it fails:"
 	}
-	return intro + "\n\n" + block("text", `{"ok":true,"exit_code":0,"result":…,"next_actions":[…]}
+	return intro + "\n\n" + codeBlock("text", `{"ok":true,"exit_code":0,"result":…,"next_actions":[…]}
 {"ok":false,"exit_code":2,"error":{"message","code","retryable"},"fix":…,"next_actions":[…]}`)
 }
 
@@ -177,7 +184,7 @@ func exitCodes() string {
 
 // flags lists the app's own flags and the reserved ones that have no other place.
 func (s *skill) flags() []string {
-	list := fit(inputs(s.root.Inputs), flagsRoom, "see "+code(s.app.Name+" --help"))
+	list := fitList(inputEntries(s.root.Inputs), maxFlagsBytes, "see "+codeSpan(s.app.Name+" --help"))
 	var plain []string
 	for _, in := range s.root.Reserved {
 		switch in.Name {
@@ -189,7 +196,7 @@ func (s *skill) flags() []string {
 		}
 	}
 	if len(plain) > 0 {
-		list = append(list, codes(plain))
+		list = append(list, codeSpans(plain))
 	}
 	return list
 }

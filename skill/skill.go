@@ -58,15 +58,15 @@ func dirParam() map[string]agcli.Param {
 //
 //	require.NoError(t, skill.Check(t.Context(), app, "skills", nil))
 func Check(ctx context.Context, app *agcli.App, dir string, opts *Options) error {
-	_, d, err := survey(ctx, app, dir, opts)
+	_, d, err := buildAndCompare(ctx, app, dir, opts)
 	if err != nil {
 		return err
 	}
 	return d.err()
 }
 
-// survey builds the skill and compares it with what is under dir.
-func survey(ctx context.Context, app *agcli.App, dir string, opts *Options) (*skill, *drift, error) {
+// buildAndCompare builds the skill and compares it with what is under dir.
+func buildAndCompare(ctx context.Context, app *agcli.App, dir string, opts *Options) (*skill, *drift, error) {
 	if dir == "" {
 		return nil, nil, agcli.Errorf(agcli.ExitUsage, "the folder's name is empty").WithFix("Name a folder; the current one is a dot.")
 	}
@@ -79,7 +79,7 @@ func survey(ctx context.Context, app *agcli.App, dir string, opts *Options) (*sk
 }
 
 func (o *Options) generate(ctx context.Context, c *agcli.Call) (any, error) {
-	s, d, err := survey(ctx, c.App, c.String("dir"), o)
+	s, d, err := buildAndCompare(ctx, c.App, c.String("dir"), o)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (o *Options) generate(ctx context.Context, c *agcli.Call) (any, error) {
 		}
 	}
 	if !c.DryRun() {
-		if err := d.mend(s.files); err != nil {
+		if err := d.update(s.files); err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +104,7 @@ func (o *Options) generate(ctx context.Context, c *agcli.Call) (any, error) {
 }
 
 func (o *Options) check(ctx context.Context, c *agcli.Call) (any, error) {
-	_, d, err := survey(ctx, c.App, c.String("dir"), o)
+	_, d, err := buildAndCompare(ctx, c.App, c.String("dir"), o)
 	if err != nil {
 		return nil, err
 	}
