@@ -233,8 +233,9 @@ func TestKilledWorker(t *testing.T) {
 		require.NoError(t, victim.Process.Kill())
 		assert.Equal(t, "running", w.state(again))
 
-		w.Follower, w.Rescue = false, time.Second
-		time.Sleep(w.Rescue) // a new leader looks for dead jobs at once, and then only twice a minute
+		// A new leader at once rescues the jobs that have been running for too long.
+		w.exec("UPDATE river_job SET attempted_at = '2020-01-01 00:00:00.000' WHERE state = 'running'")
+		w.Follower = false
 		w.twoWorkers()
 		w.expect(0, "wait "+heir)
 		runs := w.runs("again")
@@ -254,6 +255,26 @@ func TestWorkStopsOnASignal(t *testing.T) {
 		}
 		assert.NoError(t, worker.Wait())
 	})
+}
+
+func TestWorkStopsWhileItStarts(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		if w.Postgres != "" {
+			stopWhileStarting(t, newQueue(w.setup, w.postgres))
+		} else {
+			stopWhileStarting(t, newQueue(w.setup, w.sqlite))
+		}
+	})
+}
+
+// stopWhileStarting gives Work a context that has ended before River first calls the database.
+func stopWhileStarting[TTx any](t *testing.T, q *jobs.Queue[TTx]) {
+	client, release, err := q.Open(t.Context(), nil)
+	require.NoError(t, err)
+	defer release()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.NoError(t, q.Work(ctx, client))
 }
 
 // closed returns a queue that fails the test if anything opens it.

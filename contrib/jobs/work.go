@@ -24,7 +24,8 @@ const (
 // Work takes the place of client.Start in a worker process. Beside working jobs
 // it enqueues the recurring ones, and releases or cancels each continuation
 // whose parent has ended. It returns when the client has stopped, which ending
-// ctx brings about as it does for Start.
+// ctx brings about as it does for Start. That is no error, even if ctx ends
+// before the client has started.
 //
 // Any number of processes may work at once. If there are recurring jobs, the
 // client must not have LeaderElectionDisabled set.
@@ -46,6 +47,9 @@ func (q *Queue[TTx]) Work(ctx context.Context, client *river.Client[TTx]) error 
 	}
 	settle() // before a leader can delete the parents that ended while no worker ran
 	if err := client.Start(ctx); err != nil {
+		if ctx.Err() != nil { // Start has stopped whatever it had started
+			return nil
+		}
 		return classify(ctx, err, true)
 	}
 	for {

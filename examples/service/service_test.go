@@ -86,6 +86,26 @@ func TestService(t *testing.T) {
 		p.cli()(5, "api push --text hello --confirm")
 	})
 
+	t.Run("it isn't ready without its worker", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "service.db")
+		p := newProgram(t, bin, path)
+		p.cli()(0, "jobs list") // applies the migrations
+		db, _, err := connect(path)
+		require.NoError(t, err)
+		defer db.Close()
+		_, err = db.Exec("DROP TABLE river_queue") // nothing uses it until the worker starts
+		require.NoError(t, err)
+
+		out, err := p.command("serve").Output()
+		assert.Error(t, err)
+		assert.Contains(t, string(out), "DATABASE_ERROR")
+		assert.NotContains(t, string(out), "listening")
+	})
+
+	t.Run("it can be stopped as soon as it is ready", func(t *testing.T) {
+		newProgram(t, bin, "").serve()
+	})
+
 	t.Run("a stalled client doesn't hold up the stop", func(t *testing.T) {
 		t.Parallel()
 		var conn net.Conn
