@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -62,7 +64,11 @@ func processApp() *agcli.App {
 			}
 			return nil, ctx.Err()
 		}),
-		stream("flood", func(_ context.Context, c *agcli.Call) (any, error) {
+		stream("flood [--report]", func(ctx context.Context, c *agcli.Call) (any, error) {
+			if c.Bool("report") {
+				fmt.Fprintln(os.Stderr, "ready")
+				context.AfterFunc(ctx, func() { fmt.Fprintln(os.Stderr, "cancelled") })
+			}
 			for {
 				if err := c.Log("info", "y"); err != nil {
 					return nil, err
@@ -80,6 +86,10 @@ func processApp() *agcli.App {
 			}
 		}),
 		raw("sh", agcli.Exec("sh", "-c")),
+		raw("nohup-sh", func(ctx context.Context, c *agcli.Call, args []string) int {
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // a SIGHUP that is not yet forwarded does no harm
+			return agcli.Exec("sh", "-c")(ctx, c, args)
+		}),
 		limitsCommand(),
 		do("goexit", func(context.Context, *agcli.Call) (any, error) { runtime.Goexit(); return nil, nil }),
 	)
@@ -99,15 +109,20 @@ func TestScripts(t *testing.T) {
 type child struct {
 	*exec.Cmd
 	t      *testing.T
-	stdout *bufio.Reader
+	output *bufio.Reader
+}
+
+// appProcess returns the test's app as a process that is killed if it hangs.
+func appProcess(t *testing.T, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	t.Cleanup(cancel)
+	return exec.CommandContext(ctx, "app", args...)
 }
 
 func start(t *testing.T, args ...string) child {
 	t.Helper()
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, "app", args...)
+	cmd := appProcess(t, args...)
 	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
@@ -117,7 +132,7 @@ func start(t *testing.T, args ...string) child {
 func (c child) await(text string) {
 	for line := ""; !strings.Contains(line, text); {
 		var err error
-		line, err = c.stdout.ReadString('\n')
+		line, err = c.output.ReadString('\n')
 		require.NoError(c.t, err)
 	}
 }
@@ -125,7 +140,7 @@ func (c child) await(text string) {
 func (c child) signal(s syscall.Signal) { require.NoError(c.t, c.Process.Signal(s)) }
 
 func (c child) finish() (rest string, exit int) {
-	data, _ := io.ReadAll(c.stdout)
+	data, _ := io.ReadAll(c.output)
 	_ = c.Wait()
 	return string(data), c.ProcessState.ExitCode()
 }
@@ -159,19 +174,45 @@ func TestSignals(t *testing.T) {
 }
 
 func TestASignalEndsAStreamWhoseReaderIsStuck(t *testing.T) {
-	p := start(t, "flood")
-	p.await("log")
-	time.Sleep(200 * time.Millisecond) // the pipe fills
+	t.Parallel()
+	pipe := filepath.Join(t.TempDir(), "stdout")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	unread, err := os.OpenFile(pipe, os.O_RDWR, 0)
+	require.NoError(t, err)
+	defer unread.Close()
+	cmd := appProcess(t, "flood", "--report")
+	cmd.Stdout = unread
+	stderr, err := cmd.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	p := child{cmd, t, bufio.NewReader(stderr)}
+
+	p.await("ready")
+	fillPipe(t, pipe)
 	p.signal(syscall.SIGTERM)
-	time.Sleep(50 * time.Millisecond)
+	p.await("cancelled") // two signals that are pending together count as one
 	p.signal(syscall.SIGTERM)
 	_ = p.Wait()
 	assert.Equal(t, 143, p.ProcessState.ExitCode())
 }
 
+// fillPipe writes to a named pipe until it has no room for another byte.
+func fillPipe(t *testing.T, path string) {
+	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	require.NoError(t, err)
+	defer syscall.Close(fd)
+	for err == nil {
+		_, err = syscall.Write(fd, []byte{'\n'})
+	}
+	require.ErrorIs(t, err, syscall.EAGAIN)
+}
+
 func TestExecForwardsSignals(t *testing.T) {
 	testenv.Program(t, "sh")
-	p := start(t, "sh", `trap 'echo int' INT; trap 'exit 9' TERM; sleep 0.1; echo ready; while :; do sleep 0.05; done`)
+	// Forwarding begins just after the shell has started. The shell is ready once a SIGHUP comes back to it.
+	p := start(t, "nohup-sh", `trap 'echo int' INT; trap 'exit 9' TERM; trap 'forwarded=yes' HUP
+		until [ "$forwarded" ]; do kill -HUP $PPID || exit; sleep 0.01; done
+		echo ready; while :; do sleep 0.05; done`)
 	p.await("ready")
 	for range 2 {
 		p.signal(syscall.SIGINT)

@@ -204,12 +204,33 @@ func TestHTTPLimits(t *testing.T) {
 
 func TestGracefulShutdown(t *testing.T) {
 	t.Parallel()
-	url, stop := listen(t, shop(nil), "--no-auth")
+	holding, release := make(chan struct{}), make(chan struct{})
+	app := shop(nil)
+	app.Commands = append(app.Commands, &agcli.Command{
+		Usage: "hold", Summary: "Wait for the test", Safety: agcli.ReadOnly,
+		Handler: do(func(ctx context.Context, _ *agcli.Call) (any, error) {
+			close(holding)
+			select {
+			case <-release:
+				return "waited", ctx.Err()
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
+		}),
+	})
+	url, stop := listen(t, app, "--no-auth")
 	short, long := make(chan reply, 1), make(chan reply, 1)
 	go func() { long <- post(t.Context(), url, rpc(1, "tools/call", toolCall("wait", `{"for":"1h"}`))) }()
-	go func() { short <- post(t.Context(), url, rpc(1, "tools/call", toolCall("wait", `{"for":"1500ms"}`))) }()
-	eventually(t, func() bool { return stat(t, url, "waiting").Int() == 2 })
-	assert.Equal(t, url, stop().Get("result.served").Str)
+	go func() { short <- post(t.Context(), url, rpc(1, "tools/call", toolCall("hold", "{}"))) }()
+	<-holding
+	eventually(t, func() bool { return stat(t, url, "waiting").Int() == 1 })
+
+	stopped := make(chan gjson.Result, 1)
+	go func() { stopped <- stop() }()
+	// The shutdown has begun once a new request fails.
+	eventually(t, func() bool { return post(t.Context(), url, rpc(1, "ping", "{}")).status == 0 })
+	close(release)
+	assert.Equal(t, url, (<-stopped).Get("result.served").Str)
 	assert.Equal(t, "waited", envelopeOf(t, (<-short).body).Get("result").Str)
 	assert.Equal(t, "the server is shutting down", envelopeOf(t, (<-long).body).Get("error.message").Str)
 }

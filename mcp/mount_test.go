@@ -1,6 +1,8 @@
 package mcp_test
 
 import (
+	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -146,8 +148,20 @@ func TestMountOverHTTP(t *testing.T) {
 	app := mounting(mcp.Remote{URL: url, Header: map[string]string{"Authorization": "Bearer " + token}})
 	assert.Equal(t, `{"result":{"id":9007199254740993}}`, run(t, app, "r", "item_get", "--id", "9007199254740993", "--select", "result.id").Get("result").Raw)
 	assert.Equal(t, "result.result.name", run(t, app, "r", "report", "--arg-full").Get("truncated.cuts.0.path").Str)
-	assert.Equal(t, "TIMEOUT", run(t, app, "r", "wait", "--for", "1h", "--timeout", "500ms").Get("error.code").Str)
+
+	// A call that ends here is cancelled there.
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	exit := make(chan agcli.ExitCode, 1)
+	go func() {
+		exit <- app.Run(ctx, []string{"r", "wait", "--for", "1h"}, agcli.IO{Stdout: io.Discard, Stderr: io.Discard})
+	}()
+	eventually(t, func() bool { return run(t, app, "r", "stats").Get("result.result.waiting").Int() == 1 })
+	cancel()
+	assert.EqualValues(t, 130, <-exit)
 	eventually(t, func() bool { return run(t, app, "r", "stats").Get("result.result.cancelled").Int() == 1 })
+
+	assert.Equal(t, "TIMEOUT", run(t, app, "r", "wait", "--for", "1h", "--timeout", "500ms").Get("error.code").Str)
 }
 
 func TestMountAServerWithoutInitialize(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -41,17 +42,19 @@ func byID(t *testing.T, stdout string) map[string][]gjson.Result {
 }
 
 func TestRequestsBeforeTheEndAreAllAnswered(t *testing.T) {
-	var input strings.Builder
-	for id := range 1500 { // more than are ever pending
-		fmt.Fprintln(&input, rpc(id, "tools/call", toolCall("wait", `{"for":"5ms"}`)))
-	}
-	input.WriteString(rpc(7, "tools/call", toolCall("wait", `{"for":"50ms"}`))) // an id again, and no line end
-	answers := pipe(t, input.String())
-	require.Len(t, answers, 1500)
-	require.Len(t, answers["7"], 2)
-	for _, answer := range answers {
-		require.Equal(t, "waited", answer[0].Get("result.structuredContent.result").Str)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		var input strings.Builder
+		for id := range 1500 { // more than are ever pending
+			fmt.Fprintln(&input, rpc(id, "tools/call", toolCall("wait", `{"for":"5ms"}`)))
+		}
+		input.WriteString(rpc(7, "tools/call", toolCall("wait", `{"for":"50ms"}`))) // an id again, and no line end
+		answers := pipe(t, input.String())
+		require.Len(t, answers, 1500)
+		require.Len(t, answers["7"], 2)
+		for _, answer := range answers {
+			require.Equal(t, "waited", answer[0].Get("result.structuredContent.result").Str)
+		}
+	})
 }
 
 func TestBadMessagesFailAlone(t *testing.T) {
@@ -128,33 +131,37 @@ func TestPanicTextStaysOnTheServer(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	s := connect(t, shop(nil))
-	s.call("count", `{"to":3}`)
-	assert.Empty(t, s.notices, "without a token")
+	synctest.Test(t, func(t *testing.T) {
+		s := connect(t, shop(nil))
+		s.call("count", `{"to":3}`)
+		assert.Empty(t, s.notices, "without a token")
 
-	start := time.Now()
-	envelope := envelopeOf(t, s.ask("tools/call", `{"name":"count","arguments":{"to":300,"pause":"1ms"},"_meta":{"progressToken":9007199254740993}}`))
-	sent := len(s.notices)
-	require.GreaterOrEqual(t, sent, 2)
-	assert.LessOrEqual(t, sent, int(time.Since(start)/(100*time.Millisecond))+1)
-	assert.JSONEq(t, `{"progressToken":9007199254740993,"progress":1,"message":"count 0.3% at 1"}`, s.notices[0].Get("params").Raw)
-	assert.Equal(t, "9007199254740993", s.notices[0].Get("params.progressToken").Raw)
-	assert.Greater(t, s.notices[1].Get("params.progress").Int(), int64(1))
-	assert.Equal(t, "at 300", envelope.Get("events.19.message").Str)
-	assert.Equal(t, `{"path":"events","kept":20,"total":300}`, envelope.Get("truncated.cuts.0").Raw)
+		start := time.Now()
+		envelope := envelopeOf(t, s.ask("tools/call", `{"name":"count","arguments":{"to":300,"pause":"1ms"},"_meta":{"progressToken":9007199254740993}}`))
+		sent := len(s.notices)
+		require.GreaterOrEqual(t, sent, 2)
+		assert.LessOrEqual(t, sent, int(time.Since(start)/(100*time.Millisecond))+1)
+		assert.JSONEq(t, `{"progressToken":9007199254740993,"progress":1,"message":"count 0.3% at 1"}`, s.notices[0].Get("params").Raw)
+		assert.Equal(t, "9007199254740993", s.notices[0].Get("params.progressToken").Raw)
+		assert.Greater(t, s.notices[1].Get("params.progress").Int(), int64(1))
+		assert.Equal(t, "at 300", envelope.Get("events.19.message").Str)
+		assert.Equal(t, `{"path":"events","kept":20,"total":300}`, envelope.Get("truncated.cuts.0").Raw)
 
-	s.call("wait", `{"for":"250ms"}`)
-	assert.Len(t, s.notices, sent, "after the result")
+		s.call("wait", `{"for":"250ms"}`)
+		assert.Len(t, s.notices, sent, "after the result")
+	})
 }
 
 func TestAnEndlessStreamIsStopped(t *testing.T) {
-	s := connect(t, shop(&mcp.Options{StreamTimeout: 200 * time.Millisecond}))
-	envelope := s.call("count", `{"to":1000000000,"pause":"1ms"}`)
-	assert.Equal(t, "TIMEOUT", envelope.Get("error.code").Str)
-	assert.Contains(t, envelope.Get("error.message").Str, "200ms")
-	assert.NotContains(t, envelope.Get("fix").Str, "--")
-	assert.NotEmpty(t, envelope.Get("events").Array())
-	assert.Contains(t, connect(t, shop(nil)).tools().Get(`#(name=="count").description`).Str, "at most 45s")
+	synctest.Test(t, func(t *testing.T) {
+		s := connect(t, shop(&mcp.Options{StreamTimeout: 200 * time.Millisecond}))
+		envelope := s.call("count", `{"to":1000000000,"pause":"1ms"}`)
+		assert.Equal(t, "TIMEOUT", envelope.Get("error.code").Str)
+		assert.Contains(t, envelope.Get("error.message").Str, "200ms")
+		assert.NotContains(t, envelope.Get("fix").Str, "--")
+		assert.NotEmpty(t, envelope.Get("events").Array())
+		assert.Contains(t, connect(t, shop(nil)).tools().Get(`#(name=="count").description`).Str, "at most 45s")
+	})
 }
 
 func TestOnlyTheProtocolUsesTheProcessStreams(t *testing.T) {

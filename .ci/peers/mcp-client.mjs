@@ -11,11 +11,16 @@ const [kind, target, ...rest] = process.argv.slice(2);
 const client = new Client({ name: "agcli-test", version: "1" });
 const complaints = [];
 client.onerror = (error) => complaints.push(error.message);
-await client.connect(
+const transport =
   kind === "stdio"
     ? new StdioClientTransport({ command: target, args: rest, env: process.env })
-    : new StreamableHTTPClientTransport(new URL(target), { requestInit: { headers: { Authorization: `Bearer ${rest[0]}` } } }),
-);
+    : new StreamableHTTPClientTransport(new URL(target), { requestInit: { headers: { Authorization: `Bearer ${rest[0]}` } } });
+await client.connect(transport);
+
+// The client handles a result at once but a notification only later, so a result would overtake
+// progress that is read together with it. A turn of the event loop for each message keeps their order.
+const deliver = transport.onmessage;
+transport.onmessage = (...args) => setImmediate(deliver, ...args);
 
 async function call(name, args = {}, options) {
   const answer = await client.callTool({ name, arguments: args }, undefined, options);
@@ -63,7 +68,7 @@ const steps = {
     assert.equal(envelope.result, "counted");
     assert.ok(seen.length >= 2 && seen.length < 100, `notifications: ${seen}`);
     assert.ok(seen.every((n, i) => i === 0 || n > seen[i - 1]));
-    await sleep(200);
+    await client.ping(); // what the server sent before this answer has now arrived
     assert.deepEqual(complaints, []); // as it would have of progress after the result
   },
   async cancel() {

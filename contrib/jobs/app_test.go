@@ -75,8 +75,6 @@ type setup struct {
 	Unmigrated bool
 	// Follower keeps a worker from becoming leader, and so from having recurring jobs.
 	Follower bool
-	// Rescue is how long a job may run before its worker counts as dead.
-	Rescue time.Duration
 }
 
 func (s setup) app() *agcli.App {
@@ -171,7 +169,7 @@ func (s setup) config() *river.Config {
 	}))
 	return &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}},
-		Schema: s.Schema, LeaderElectionDisabled: s.Follower, JobTimeout: s.Rescue, RescueStuckJobsAfter: s.Rescue,
+		Schema: s.Schema, LeaderElectionDisabled: s.Follower,
 		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})), TestOnly: true,
 	}

@@ -3,7 +3,6 @@ package jobs_test
 import (
 	"crypto/rand"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -21,7 +20,11 @@ func TestContinue(t *testing.T) {
 		dropped := w.after(parent, "dropped")
 		w.expect(0, "cancel --confirm "+dropped)
 
-		time.Sleep(time.Second) // in which the workers would have run it
+		// Workers go through continuations oldest first, so they pass the child on their way to a newer one.
+		other := w.enqueue("other --hold")
+		newer := w.after(other, "newer")
+		w.release("other")
+		w.expect(0, "wait "+newer)
 		assert.Equal(t, "pending", w.state(child))
 		assert.Equal(t, "JOB_ACTIVE", w.expect(8, "retry --confirm "+child).text("error.code"))
 
@@ -118,23 +121,21 @@ func TestContinueWhileTheParentEnds(t *testing.T) {
 			name, fails := "parent"+strconv.Itoa(round), round%2
 			parent := w.enqueue(name + " --hold --failures " + strconv.Itoa(fails))
 			w.awaitRuns(name, 1)
-			answers := make([]answer, 6)
-			var wg sync.WaitGroup
 			w.release(name)
-			for i := range answers {
-				wg.Go(func() {
-					time.Sleep(time.Duration(i) * 50 * time.Millisecond) // River records ends in batches, within this spread
-					answers[i] = call(t, w.app(), "jobs", "continue", "step", name+"-"+strconv.Itoa(i), "--after-job", parent, "--confirm")
-				})
-			}
-			wg.Wait()
-			for i, a := range answers {
+			// River records an end some time after it. The calls follow one another until one finds it recorded.
+			deadline := time.Now().Add(patience)
+			for i, state := 0, "pending"; state == "pending"; i++ {
+				require.True(t, time.Now().Before(deadline), "%s never ended", name)
+				child := name + "-" + strconv.Itoa(i)
+				a := call(t, w.app(), "jobs", "continue", "step", child, "--after-job", parent, "--confirm")
 				if fails == 1 && a.text("error.code") == "PARENT_FAILED" {
-					continue
+					break
 				}
 				require.Zero(t, a.exit, a.all)
-				if children[a.text("result.id")] = 8 * fails; fails == 0 {
-					names = append(names, name+"-"+strconv.Itoa(i))
+				state = a.text("result.state")
+				children[a.text("result.id")] = 8 * fails
+				if fails == 0 {
+					names = append(names, child)
 				}
 			}
 		}

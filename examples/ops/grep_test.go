@@ -143,16 +143,19 @@ func TestPatternsAgreeWithGNU(t *testing.T) {
 
 func TestGrepEndsWhileBlockedOnStdin(t *testing.T) {
 	s := newSandbox(t)
+	assert.Equal(t, outcome{code: 124}, s.start("--timeout=100ms", "grep", "x").stop(nil))
+
+	caught := s.path("caught")
+	s.env = append(s.env, caughtVariable+"="+caught)
 	for sig, code := range map[os.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
 		p := s.start("grep", "x")
 		_, err := io.WriteString(p.stdin, "x\nx unfinished")
 		require.NoError(t, err)
 		assert.Equal(t, "x\n", p.line(), "a match comes before the input ends")
-		time.Sleep(100 * time.Millisecond) // a read-only command doesn't wait for the signal handler
+		require.Eventually(t, func() bool { return os.Remove(caught) == nil }, time.Minute, time.Millisecond)
 		// Had agcli given up on the handler, it would have said so on stderr.
 		assert.Equal(t, outcome{code: code}, p.stop(sig))
 	}
-	assert.Equal(t, outcome{code: 124}, s.start("--timeout=100ms", "grep", "x").stop(nil))
 }
 
 func TestGrepRefusesItsOwnOutput(t *testing.T) {

@@ -9,9 +9,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,7 +35,31 @@ func TestMain(m *testing.M) {
 		}
 		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	}
-	testscript.Main(m, map[string]func(){"ops": main})
+	testscript.Main(m, map[string]func(){"ops": func() {
+		if path := os.Getenv(caughtVariable); path != "" {
+			reportSignalsCaught(path)
+		}
+		main()
+	}})
+}
+
+// caughtVariable names a file that ops creates once it catches SIGINT and SIGTERM.
+// A read-only command starts its work before that, so its output doesn't tell.
+const caughtVariable = "OPS_TEST_SIGNALS_CAUGHT"
+
+// reportSignalsCaught ignores both signals, and creates a file once a call of
+// signal.Notify has undone that.
+func reportSignalsCaught(path string) {
+	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		for signal.Ignored(syscall.SIGINT) || signal.Ignored(syscall.SIGTERM) {
+			time.Sleep(time.Millisecond)
+		}
+		signal.Stop(make(chan os.Signal)) // waits for the lock that Notify holds until it is done
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			panic(err)
+		}
+	}()
 }
 
 func TestAudit(t *testing.T) {
