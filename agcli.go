@@ -15,8 +15,13 @@ import (
 	"context"
 	"io"
 	"os"
+	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/agcli-go/agcli/internal/environ"
+	"github.com/agcli-go/agcli/internal/lazy"
+	"github.com/agcli-go/agcli/internal/proc"
 )
 
 // An App is a command-line program. Once it is in use, neither it nor its
@@ -62,7 +67,7 @@ type App struct {
 	Now    func() time.Time
 	Getenv func(string) string
 
-	loaded atomic.Value // *loadCache
+	loaded atomic.Pointer[loadCache]
 }
 
 // Clone returns a copy of the app whose fields can be set without changing a. The
@@ -74,10 +79,18 @@ func (a *App) Clone() *App {
 		Policy: a.Policy, Middleware: a.Middleware, State: a.State, SchemaVersion: a.SchemaVersion,
 		NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv,
 	}
-	if cache := a.loaded.Load(); cache != nil {
-		clone.loaded.Store(cache)
-	}
+	clone.loaded.Store(a.loadedCommands())
 	return clone
+}
+
+// A loadCache keeps what each Load built, so that the tree itself is never written to.
+type loadCache = lazy.Map[*Command, []*Command]
+
+func (a *App) loadedCommands() *loadCache {
+	if a.loaded.Load() == nil {
+		a.loaded.CompareAndSwap(nil, &loadCache{})
+	}
+	return a.loaded.Load()
 }
 
 // IO holds a call's streams. A nil Stdin is empty, and a nil writer discards.
@@ -89,7 +102,7 @@ type IO struct {
 // Run serves one command line, given without the program's name, and returns its
 // exit code. It touches no state of the process, so calls may run side by side.
 func (a *App) Run(ctx context.Context, args []string, streams IO) ExitCode {
-	return a.newRun(CLI, streams).serveLine(ctx, args)
+	return a.serveLine(ctx, args, streams, nil)
 }
 
 // Main serves the process's command line and exits. It cancels the handler's
@@ -99,18 +112,24 @@ func (a *App) Main() { a.MainArgs(context.Background(), os.Args[1:]) }
 // MainArgs is [App.Main] with the given arguments, for an app that is mounted as
 // a subcommand of another program.
 func (a *App) MainArgs(ctx context.Context, args []string) {
-	growStack(0)
-	ctx, p := startProcess(ctx)
-	r := a.newRun(CLI, IO{os.Stdin, p.stdout, os.Stderr})
-	r.proc = p
-	os.Exit(int(r.serveLine(ctx, args)))
+	ctx, process := proc.Start(ctx, cancelledBySignal)
+	os.Exit(int(a.serveLine(ctx, args, IO{os.Stdin, process.Stdout, os.Stderr}, process)))
 }
 
-func (a *App) getenv(name string) string {
-	if a.Getenv != nil {
-		return a.Getenv(name)
+func (a *App) getenv(name string) string { return environ.Get(a.Getenv, name) }
+
+// clock returns the function that tells a call the time.
+func (a *App) clock() func() time.Time {
+	if a.Now != nil {
+		return a.Now
 	}
-	return os.Getenv(name)
+	const year10000 = 253402300800 // RFC 3339 can't write it.
+	if text := a.getenv("SOURCE_DATE_EPOCH"); text != "" {
+		if seconds, err := strconv.ParseInt(text, 10, 64); err == nil && 0 <= seconds && seconds < year10000 {
+			return func() time.Time { return time.Unix(seconds, 0) }
+		}
+	}
+	return time.Now
 }
 
 type principalKey struct{}

@@ -7,9 +7,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -276,8 +279,51 @@ func TestLoadFailsAloneAndIsTriedAgain(t *testing.T) {
 		return []*agcli.Command{echo("x")}, failure
 	}})
 	assert.Equal(t, 5, line(t, app, "lazy x").exit)
-	assert.Equal(t, 124, line(t, app, "lazy x --timeout 1ms").exit)
+	synctest.Test(t, func(t *testing.T) {
+		fresh := newApp(app.Commands...)
+		assert.Equal(t, 124, line(t, fresh, "lazy x --timeout 1ms").exit)
+		assert.Equal(t, 5, line(t, fresh, "lazy x").exit)
+	})
+	assert.Equal(t, 124, line(t, app, "--timeout 1ms lazy x").exit)
 	assert.Equal(t, 0, line(t, app, "ok").exit)
 	failure = nil
 	assert.Equal(t, 0, line(t, app, "lazy x").exit)
+}
+
+func TestOnlyTheReservedTimeoutEndsASlowLoad(t *testing.T) {
+	for words, exit := range map[string]int{
+		"g say -- --timeout=5ms": 0, "g raw --timeout 5ms": 0, "g own --timeout 5ms": 0, "g say a --timeout 5s": 0,
+		"--timeout 5ms g say a": 124, "g --timeout 5ms say a": 124, "g say a --timeout 5ms": 124,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			app := newApp(&agcli.Command{Usage: "g", Load: func(ctx context.Context) ([]*agcli.Command, error) {
+				select {
+				case <-ctx.Done():
+					return nil, ctx.Err()
+				case <-time.After(time.Second):
+				}
+				raw := agcli.Raw(func(context.Context, *agcli.Call, []string) int { return 0 })
+				return []*agcli.Command{echo("say <word>"), echo("own [--timeout <d>]"), {Usage: "raw", Handler: raw}}, nil
+			}})
+			assert.Equal(t, exit, runRaw(t.Context(), app, "", strings.Fields(words)...).exit, words)
+		})
+	}
+}
+
+func TestCloneKeepsEveryFieldAndWhatWasLoaded(t *testing.T) {
+	loads := 0
+	app := &agcli.App{
+		Name: "app", Version: "1", Summary: "s", Flags: "[--a <a>]", Params: map[string]agcli.Param{"a": {}},
+		Commands: []*agcli.Command{{Usage: "lazy", Load: func(context.Context) ([]*agcli.Command, error) { loads++; return nil, nil }}},
+		Formats:  []agcli.Format{{}}, DefaultFormat: "json", Budget: agcli.Budget{Items: 1}, SchemaVersion: "2", NoReservedFlags: true,
+		Policy: func(context.Context, *agcli.Call) error { return nil }, Middleware: []agcli.Middleware{nil},
+		State: func(context.Context, *agcli.Call) (any, error) { return nil, nil }, Now: time.Now, Getenv: env(),
+	}
+	clone := app.Clone()
+	for field, value := range reflect.ValueOf(clone).Elem().Fields() {
+		assert.False(t, value.IsZero(), field.Name)
+	}
+	line(t, app, "lazy")
+	line(t, clone, "lazy")
+	assert.Equal(t, 1, loads)
 }

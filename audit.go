@@ -56,32 +56,33 @@ func (r Report) String() string {
 //	require.NoError(t, app.Audit(t.Context()).Err())
 func (a *App) Audit(ctx context.Context) Report {
 	var report Report
-	a.newRun(0, IO{}).walkAll(ctx, func(r *run, broken *Error) {
-		au := auditor{r, &report}
-		if len(r.chain) == 1 {
-			au.app()
+	a.walkAll(ctx, func(t *target, broken *Error) {
+		au := auditor{t, &report}
+		if t.isRoot() {
+			au.checkApp()
 		}
-		au.command(broken)
+		au.checkCommand(broken)
 		if broken == nil {
-			au.children()
-			au.parameters()
-			au.references(ctx)
+			au.checkChildren()
+			au.checkParams()
+			au.checkReferences(ctx)
 		}
 	})
 	return report
 }
 
+// An auditor adds the findings about one command to a report.
 type auditor struct {
-	at     *run
+	target *target
 	report *Report
 }
 
 func (au auditor) add(severity, code, format string, args ...any) {
-	*au.report = append(*au.report, Finding{severity, code, au.at.op, secret.URLs(fmt.Sprintf(format, args...))})
+	*au.report = append(*au.report, Finding{severity, code, au.target.op, secret.URLs(fmt.Sprintf(format, args...))})
 }
 
-func (au auditor) app() {
-	a := au.at.app
+func (au auditor) checkApp() {
+	a := au.target.app
 	if strings.TrimSpace(a.Name) == "" {
 		au.add("error", "MISSING_USAGE", "the app has no Name")
 	}
@@ -96,30 +97,30 @@ func (au auditor) app() {
 	}
 }
 
-func (au auditor) command(broken *Error) {
-	r := au.at
-	cmd := r.cmd()
+func (au auditor) checkCommand(broken *Error) {
+	t := au.target
+	cmd := t.command()
 	switch {
-	case len(r.chain) > 1 && cmd.Name() == "":
+	case !t.isRoot() && cmd.Name() == "":
 		au.add("error", "MISSING_USAGE", "a command (%q) has no Usage, and so no name", cmd.Summary)
 	case broken != nil:
-		au.add("error", "BAD_DEFINITION", "%s", strings.TrimPrefix(broken.Message, fmt.Sprintf("command %q: ", r.op)))
-	case cmd.Handler == nil && len(r.children) == 0:
+		au.add("error", "BAD_DEFINITION", "%s", strings.TrimPrefix(broken.Message, fmt.Sprintf("command %q: ", t.op)))
+	case cmd.Handler == nil && len(t.children) == 0:
 		au.add("error", "DEAD_END_COMMAND", "it has neither a handler nor commands")
-	case r.raw && len(r.children) > 0:
+	case t.raw && len(t.children) > 0:
 		au.add("error", "RAW_COMMAND_HAS_SUBCOMMANDS", "a raw handler gets every word after its name, so its commands can't be reached")
-	case r.sig != nil:
-		au.types()
+	case t.signature != nil:
+		au.checkTypes()
 	}
 	if strings.TrimSpace(cmd.Summary) == "" {
 		au.add("error", "MISSING_DESCRIPTION", "it has no Summary")
 	}
 }
 
-// types checks what a typed handler's types say against the rest of the command.
-func (au auditor) types() {
-	r := au.at
-	for _, f := range r.sig.fields {
+// checkTypes checks what a typed handler's types say against the rest of the command.
+func (au auditor) checkTypes() {
+	t := au.target
+	for _, f := range t.signature.fields {
 		for _, tag := range [...]string{"required", "enum", "short", "description"} {
 			if _, ok := f.Tag.Lookup(tag); ok {
 				au.add("warning", "SUSPICIOUS_TAG", "field %s: the tag %q has no effect; see Typed for those that do", f.GoName, tag)
@@ -129,30 +130,30 @@ func (au auditor) types() {
 			au.add("warning", "SUSPICIOUS_TAG", "field %s has one choice; several are joined by |", f.GoName)
 		}
 	}
-	node, err := r.sig.output()
+	node, err := t.signature.resultNode()
 	if err != nil {
 		au.add("error", "BAD_DEFINITION", "its result: %v", err)
 		return
 	}
-	if r.paged && node.Kind != schema.Array && node.Kind != schema.Any {
+	if t.paged && node.Kind != schema.Array && node.Kind != schema.Any {
 		au.add("error", "BAD_DEFINITION", "it is Paged, but returns neither a slice nor a Page")
 	}
-	if out := r.cmd().Output; out != nil {
-		paths, _ := shape.ParsePaths(out.Compact) // checked with the definition
-		if out.Key != "" {
-			paths = append(paths, shape.Path{out.Key})
-		}
-		for _, path := range paths {
-			if !node.Has(path) && (!r.paged || path[0] != "items" || !node.Has(path[1:])) {
-				au.add("error", "BAD_DEFINITION", "its Output names %q, which its result does not have", path)
-			}
+	rules := t.outputRules()
+	paths, _ := shape.ParsePaths(rules.Compact) // It was checked with the definition.
+	if rules.Key != "" {
+		paths = append(paths, shape.Path{rules.Key})
+	}
+	for _, path := range paths {
+		inItems := t.paged && path[0] == "items" && node.Has(path[1:])
+		if !node.Has(path) && !inItems {
+			au.add("error", "BAD_DEFINITION", "its Output names %q, which its result does not have", path)
 		}
 	}
 }
 
-func (au auditor) children() {
+func (au auditor) checkChildren() {
 	seen := map[string]bool{}
-	for _, child := range au.at.children {
+	for _, child := range au.target.children {
 		if child == nil {
 			au.add("error", "BAD_DEFINITION", "one of its commands is nil")
 			continue
@@ -168,67 +169,63 @@ func (au auditor) children() {
 			}
 		}
 	}
-	if r := au.at; len(r.children) > 0 && !r.raw && r.takesOperands() {
+	if t := au.target; len(t.children) > 0 && !t.raw && t.params.HasOperands() {
 		au.add("warning", "OPERAND_HIDES_TYPO", "it has both operands and commands, so a mistyped command is taken for an operand")
 	}
 }
 
-func (au auditor) parameters() {
-	r := au.at
-	for i := r.chain[len(r.chain)-1].base; i < len(r.params); i++ {
-		p := &r.params[i]
-		f := reservedNamed(p.Key)
+func (au auditor) checkParams() {
+	t := au.target
+	for _, p := range t.params.Params {
+		f := reservedFlags.Named(p.Key)
+		hidesReserved := f != nil && f.General && t.scope().Accepts(f.Name) && (!p.Operand || f.InJSON)
 		switch {
-		case p.shared == flagDryRun && r.cmd().Handler == nil:
-			au.add("error", "BAD_DEFINITION", "--dry-run is not inherited; declare it on each command that honours it")
-		case p.gap() || p.shared != noFlag:
+		case p.Level < t.params.Level(): // It was checked where it is declared.
+		case p.Shared != nil && p.Shared.NotInherited && t.command().Handler == nil:
+			au.add("error", "BAD_DEFINITION", "%s is not inherited; declare it on each command that honours it", p.Flag())
+		case p.Shared != nil:
 		case p.Short == "h":
 			au.add("warning", "RESERVED_FLAG_REDECLARED", "-h is its own flag, so only --help gives help")
-		case f < flagVersion && r.offers(f) && (!p.Operand || f.inJSON()):
+		case hidesReserved:
 			au.add("warning", "RESERVED_FLAG_REDECLARED", "%q hides the reserved --%[1]s", p.Key)
-		case p.secret && p.meta.Default != "":
+		case p.Secret && p.Meta.Default != "":
 			au.add("warning", "SECRET_HAS_DEFAULT", "the default of the secret %q is built into the program", p.Key)
 		}
 	}
 }
 
-// references checks the examples and static actions with the real parser.
-func (au auditor) references(ctx context.Context) {
-	r := au.at
-	for _, action := range r.cmd().Next {
-		caller := r.app.newRun(CLI, IO{})
-		_ = caller.start() // r was reached through the same root
-		next, err := caller.resolve(ctx, action, true)
+// checkReferences puts the static actions and the examples through the steps that a real call takes.
+func (au auditor) checkReferences(ctx context.Context) {
+	t := au.target
+	for _, action := range t.command().Next {
+		s := t.app.newCheck(nil, CLI)
+		next, err := s.resolve(ctx, &invocation{target: t}, action)
 		if err == nil {
-			_, err = caller.render(next, "", "")
+			_, err = s.writeAction(next, "", "")
 		}
 		if err != nil {
 			au.add("error", "DANGLING_NEXT_ACTION", "the action %q: %v", action.Op, err)
 		}
 	}
-	for i, line := range r.examples() {
-		if err := au.example(ctx, line); err != nil {
-			au.add("error", "INVALID_EXAMPLE", "the example %q: %v", r.cmd().Examples[i], err)
+	for i, line := range t.examples() {
+		if err := t.checkExample(ctx, line); err != nil {
+			au.add("error", "INVALID_EXAMPLE", "the example %q: %v", t.command().Examples[i], err)
 		}
 	}
 }
 
-func (au auditor) example(ctx context.Context, line string) error {
-	r := au.at
+func (t *target) checkExample(ctx context.Context, line string) error {
 	words, _, err := shell.Split(line)
 	if err != nil {
 		return err
 	}
-	call := r.app.newRun(0, IO{})
-	failure := call.parse(ctx, words[min(len(words), len(strings.Fields(r.app.Name))):])
-	if !strings.HasPrefix(call.op+" ", r.op+" ") {
-		return fmt.Errorf("it must start with the command's own name, %q", r.cmd().Name())
+	afterApp := min(len(words), len(strings.Fields(t.app.Name)))
+	inv, refusal := t.app.newCheck(words[afterApp:], 0).accept(ctx)
+	if !strings.HasPrefix(inv.op+" ", t.op+" ") {
+		return fmt.Errorf("it must start with the command's own name, %q", t.command().Name())
 	}
-	if failure == nil && !call.wantsHelp() {
-		failure = call.validate(ctx, &binder{run: call, static: true})
-	}
-	if failure != nil {
-		return failure
+	if refusal != nil {
+		return refusal
 	}
 	return nil
 }

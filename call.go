@@ -1,10 +1,10 @@
 package agcli
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -40,33 +40,32 @@ type Call struct {
 	Limit  int
 	Cursor string
 
-	run *run
+	// Both are nil in a Call that a test wrote by hand.
+	session *session
+	inv     *invocation
 }
 
 // value returns a parameter's JSON, or "", if it was declared as one of kinds.
 func (c *Call) value(key string, kinds ...schema.Kind) string {
-	r := c.run
-	if r == nil { // a Call that a test wrote by hand
+	if c.inv == nil {
 		return jsonw.Member(string(c.Args), key)
 	}
-	kind := schema.Boolean
-	var raw string
-	switch i, f := r.find(key), reservedNamed(key); {
-	case i >= 0 && key != "":
-		kind, raw = r.params[i].node.Kind, jsonw.Member(string(c.Args), key)
-		r.mu.Lock()
-		r.inputs[i].read = true
-		r.mu.Unlock()
-	case f.forHandler():
-		raw = r.flags[f].text
-		r.stdinRead.Store(r.stdinRead.Load() || f == flagStdin)
-	default:
+	var kind schema.Kind
+	var value string
+	if p := c.inv.params.Find(key); p != nil {
+		kind = p.Node.Kind
+		value = jsonw.Member(string(c.Args), key)
+	} else if f := reservedFlags.Named(key); f != nil && f.ForHandler {
+		kind = f.Node.Kind
+		value = c.inv.args.Flag(key)
+	} else {
 		panic(BadDefinition("command %q reads %q, which it does not declare", c.Op, key))
 	}
 	if len(kinds) > 0 && !slices.Contains(kinds, kind) {
 		panic(BadDefinition("command %q reads %q as %s, but its type is %s", c.Op, key, kinds[0], kind))
 	}
-	return raw
+	c.session.markRead(key)
+	return value
 }
 
 // Has reports whether the parameter has a value, from any source.
@@ -78,17 +77,17 @@ func (c *Call) String(key string) string {
 }
 
 // Strings returns the values of a repeated parameter, as text.
-func (c *Call) Strings(key string) []string { return texts(c.value(key, schema.Array)) }
+func (c *Call) Strings(key string) []string { return jsonw.Texts(c.value(key, schema.Array)) }
 
 // Bool returns a boolean. It also reads the reserved no-input, no-cache, no-color and stdin.
 func (c *Call) Bool(key string) bool { return c.value(key, schema.Boolean) == "true" }
 
 // DryRun reports --dry-run: the handler must change nothing.
 func (c *Call) DryRun() bool {
-	if c.run != nil && c.run.shadowed(flagDryRun) {
-		return c.run.on(flagDryRun)
+	if c.inv != nil && c.inv.params.Shadowed(flagDryRun) {
+		return c.inv.args.On(flagDryRun)
 	}
-	return c.Bool("dry-run")
+	return c.Bool(flagDryRun)
 }
 
 // Int returns a parameter of type integer.
@@ -130,67 +129,65 @@ func (c *Call) JSON(key string) json.RawMessage {
 // nothing has read yet, through these methods or a typed handler's input. Reading
 // Args directly does not count.
 func (c *Call) Unread() (keys []string) {
-	c.run.update(func() {
-		for i := range c.run.params {
-			p, in := &c.run.params[i], &c.run.inputs[i]
-			harmless := p.gap() || p.shared == flagDryRun && (c.Safety == ReadOnly || in.value == "false")
-			if in.given() && !in.fromEnv && !in.read && !harmless {
-				keys = append(keys, p.Key)
-			}
+	if c.inv == nil {
+		return nil
+	}
+	read := c.session.snapshot().read
+	for _, p := range c.inv.params.Params {
+		v := c.inv.args.Value(p.Key)
+		idleDryRun := p.Shared != nil && p.Key == flagDryRun && (c.Safety == ReadOnly || v.JSON == "false")
+		if v.FromCaller() && !slices.Contains(read, p.Key) && !idleDryRun {
+			keys = append(keys, p.Key)
 		}
-	})
+	}
 	return keys
 }
 
 // Now returns the time in UTC, by the clock that the envelope uses.
 func (c *Call) Now() time.Time {
-	if c.run == nil {
+	if c.session == nil {
 		return time.Now().UTC()
 	}
-	return c.run.now()
+	return c.session.now().UTC()
 }
 
 // Getenv reads the app's environment, which a test may have replaced.
-func (c *Call) Getenv(name string) string { return cmp.Or(c.App, &App{}).getenv(name) }
+func (c *Call) Getenv(name string) string {
+	if c.App == nil {
+		return os.Getenv(name)
+	}
+	return c.App.getenv(name)
+}
 
 // Suggest offers actions that could follow, after a success or a failure.
 func (c *Call) Suggest(actions ...Action) {
-	c.run.update(func() { c.run.actions = append(c.run.actions, actions...) })
+	c.session.record(func(n *notes) { n.actions = append(n.actions, actions...) })
 }
 
 // Warn adds a notice to the answer.
-func (c *Call) Warn(format string, args ...any) { c.run.warn(fmt.Sprintf(format, args...)) }
+func (c *Call) Warn(format string, args ...any) { c.session.warn(fmt.Sprintf(format, args...)) }
 
 // SetExit gives a success a status other than zero, as diff does when files differ.
 func (c *Call) SetExit(code ExitCode) {
-	if code < 0 || code > 255 {
-		code = ExitFailure
-	}
-	c.run.update(func() { c.run.exit = code })
+	c.session.record(func(n *notes) { n.exit = code.orFailure() })
 }
 
 // Mask keeps a secret that is no argument, such as a stored credential, out of the answer.
-func (c *Call) Mask(s Secret) { c.run.update(func() { c.run.mask.Add(s.Reveal()) }) }
+func (c *Call) Mask(s Secret) {
+	c.session.record(func(n *notes) { n.mask.Add(s.Reveal()) })
+}
 
 // Hijack hands the real streams to a handler that speaks a protocol of its own
 // or prints a script. A success then writes no envelope, and a failure's goes to
 // standard error. Under [App.Main] nothing else in the process, nor any child, can
 // reach the two streams. It fails for a stream and through [App.Invoke].
 func (c *Call) Hijack() (IO, error) {
-	r := c.run
-	if r == nil || r.surface != CLI || r.cmd().Stream || r.raw {
-		return IO{}, BadDefinition("command %q can't take over the streams here", c.Op)
+	if c.inv == nil || c.inv.command().Stream || c.inv.raw {
+		return IO{}, cannotHijack(c.Op)
 	}
-	for _, f := range [...]flag{flagSelect, flagCompact, flagFull} {
-		if name := r.flagLabel(f); r.flags[f].set {
-			return IO{}, &Error{Exit: ExitUsage, Code: "INVALID_FLAG", Message: r.path() + " has no result for " + name + " to shape", Fix: "Leave out " + name + "."}
-		}
-	}
-	r.update(func() {
-		if !r.hijacked && r.proc != nil {
-			r.io.Stdin = takeStdin()
-		}
-		r.hijacked = true
-	})
-	return IO{r.io.Stdin, &r.out, r.io.Stderr}, nil
+	return c.session.caller.hijack(c.session, c.inv)
+}
+
+func cannotHijack(op string) *Error {
+	return BadDefinition("command %q can't take over the streams here", op)
 }

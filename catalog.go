@@ -10,6 +10,7 @@ import (
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/secret"
+	"github.com/agcli-go/agcli/internal/spec"
 	"github.com/agcli-go/agcli/internal/usage"
 )
 
@@ -86,9 +87,9 @@ type Input struct {
 // and no handler.
 func (a *App) Catalog(ctx context.Context) []Operation {
 	var ops []Operation
-	a.newRun(0, IO{}).walkAll(ctx, func(r *run, err *Error) {
-		if len(r.chain) > 1 || err != nil {
-			ops = append(ops, r.operation(err))
+	a.walkAll(ctx, func(t *target, err *Error) {
+		if !t.isRoot() || err != nil {
+			ops = append(ops, t.operation(err))
 		}
 	})
 	slices.SortStableFunc(ops, func(a, b Operation) int { return cmp.Compare(a.Op, b.Op) })
@@ -98,65 +99,47 @@ func (a *App) Catalog(ctx context.Context) []Operation {
 // Describe describes one command, named as a caller may name it, at the cost of
 // that command alone. The empty path is the app. The error is an [*Error].
 func (a *App) Describe(ctx context.Context, op string) (Operation, error) {
-	r := a.newRun(0, IO{})
-	if err := r.route(ctx, op); err != nil {
+	t, err := a.newCheck(nil, 0).route(ctx, op, 0)
+	if err != nil {
 		return Operation{}, err
 	}
-	return r.operation(nil), nil
+	return t.operation(nil), nil
 }
 
-// walkAll visits the root and every command.
-func (r *run) walkAll(ctx context.Context, visit func(*run, *Error)) {
-	err := r.start()
-	if visit(r, err); err == nil {
-		r.walk(ctx, visit)
+// walkAll visits the app and every command, each with the error that makes it unusable, or nil.
+func (a *App) walkAll(ctx context.Context, visit func(*target, *Error)) {
+	root, err := a.root()
+	visit(root, err)
+	if err == nil {
+		a.newCheck(nil, 0).walk(ctx, root, 0, visit)
 	}
 }
 
-// walk visits the commands below r, each with the error that makes it unusable.
-func (r *run) walk(ctx context.Context, visit func(*run, *Error)) {
-	for _, cmd := range r.visible() {
-		child, err := r.peek(cmd)
-		if err == nil {
-			err = child.load(ctx)
-		}
-		if visit(child, err); err == nil {
-			child.walk(ctx, visit)
-		}
-	}
-}
-
-// peek returns a run at r's child cmd, without loading.
-func (r *run) peek(cmd *Command) (*run, *Error) {
-	child := &run{target: r.fork(), surface: r.surface, io: r.io, proc: r.proc}
-	if slices.ContainsFunc(r.chain, func(at level) bool { return at.cmd == cmd }) {
-		_ = child.enter(cmd) // for its name
-		return child, BadDefinition("command %q contains itself", child.op)
-	}
-	return child, child.enter(cmd)
-}
-
-func (r *run) operation(broken *Error) Operation {
-	cmd := r.cmd()
+func (t *target) operation(broken *Error) Operation {
+	cmd := t.command()
 	op := Operation{
-		Op: r.op, Summary: cmd.Summary, Details: cmd.Details, Aliases: cmd.Aliases,
-		Usage: r.usageLine(), Examples: r.examples(), Group: cmd.Handler == nil,
+		Op: t.op, Summary: cmd.Summary, Details: cmd.Details, Aliases: cmd.Aliases,
+		Usage: t.usageLine(), Examples: t.examples(), Group: cmd.Handler == nil,
 		Safety: cmd.Safety, Idempotent: cmd.Idempotent || cmd.Safety == ReadOnly,
-		Raw: r.raw, Stream: cmd.Stream, Paged: r.paged, Only: r.only,
+		Raw: t.raw, Stream: cmd.Stream, Paged: t.paged, Only: t.only,
 	}
 	if broken != nil {
 		op.Error = secret.URLs(broken.Error())
 		return op
 	}
-	op.Inputs, op.Commands = r.describeInputs(), r.children
-	for f := flagSelect; f < flagCount; f++ {
-		if r.applies(f) && r.find(reserved[f].name) < 0 {
-			op.Reserved = append(op.Reserved, r.describeFlag(f))
-		}
+	op.Commands = t.children
+	op.Inputs = t.describeParams()
+	if t.raw {
+		op.Inputs = append(op.Inputs, Input{Name: spec.RawWordsKey, Type: "string", Repeated: true, Help: spec.RawWordsHelp})
+	}
+	scope := t.scope()
+	for _, f := range scope.Added() {
+		op.Reserved = append(op.Reserved, t.describeFlag(f))
 	}
 	if !op.Group {
-		op.DryRun = r.applies(flagDryRun)
-		op.InputSchema, op.OutputSchema = r.inputSchema(), r.outputSchema()
+		op.DryRun = scope.Lists(flagDryRun)
+		op.InputSchema = json.RawMessage(scope.JSONSchema())
+		op.OutputSchema = t.outputSchema()
 	}
 	return op
 }
@@ -164,26 +147,17 @@ func (r *run) operation(broken *Error) Operation {
 // usageLine returns the command's whole usage, with the flags that it gets
 // without writing them, but not the app's.
 func (t *target) usageLine() string {
-	cmd := t.cmd()
-	_, rest := usage.Split(cmd.Usage)
-	words := append([]string{t.path()}, strings.Fields(cmd.Usage[rest:])...)
-	for i := range t.params {
-		if p := &t.params[i]; p.implicit {
-			word := "[" + p.Flag() + "]"
-			if scalar := p.node.Scalar(); p.Value {
-				word = "[" + p.Flag() + " <" + cmp.Or(strings.Join(scalar.ChoiceTexts(), "|"), scalar.Kind.String()) + ">]"
-			}
-			if p.Repeated {
-				word += "..."
-			}
-			words = append(words, word)
-		}
+	syntax := func(cmd *Command) []string {
+		_, nameEnd := usage.Split(cmd.Usage)
+		return strings.Fields(cmd.Usage[nameEnd:])
 	}
-	for _, at := range t.chain[min(1, len(t.chain)-1) : len(t.chain)-1] {
-		if _, rest := usage.Split(at.cmd.Usage); at.cmd.Handler == nil && !t.raw && !cmd.Standalone {
-			words = append(words, slices.DeleteFunc(strings.Fields(at.cmd.Usage[rest:]), func(w string) bool {
-				return w == "<command>" || w == "<subcommand>"
-			})...)
+	cmd := t.command()
+	words := slices.Concat([]string{t.path()}, syntax(cmd), t.params.ImplicitUsage())
+	if !t.isRoot() && !t.raw && !cmd.Standalone {
+		for _, group := range t.chain[1 : len(t.chain)-1] {
+			if group.Handler == nil {
+				words = append(words, slices.DeleteFunc(syntax(group), isCommandPlaceholder)...)
+			}
 		}
 	}
 	switch {
@@ -195,139 +169,70 @@ func (t *target) usageLine() string {
 	return strings.Join(words, " ")
 }
 
-func (t *target) examples() (lines []string) {
-	parent := strings.TrimSuffix(t.path(), t.cmd().Name())
-	for _, example := range t.cmd().Examples {
+func isCommandPlaceholder(word string) bool { return word == "<command>" || word == "<subcommand>" }
+
+// examples returns the command's examples as whole lines.
+func (t *target) examples() []string {
+	parent := strings.TrimSuffix(t.path(), t.command().Name())
+	var lines []string
+	for _, example := range t.command().Examples {
 		lines = append(lines, parent+strings.TrimSpace(example))
 	}
 	return lines
 }
 
-func (r *run) describeInputs() (inputs []Input) {
-	for i := range r.params {
-		p := &r.params[i]
-		if p.gap() {
-			continue
-		}
-		node := p.node
+func (t *target) describeParams() []Input {
+	var inputs []Input
+	for i := range t.params.Params {
+		p := &t.params.Params[i]
+		node := p.Node
 		if p.Repeated {
 			node = node.Elem
 		}
 		in := Input{
-			Name: p.Key, Type: node.Kind.String(), Switch: !p.Value, Required: r.requires(i), Repeated: p.Repeated,
-			Inherited: i < r.chain[len(r.chain)-1].base, Secret: p.secret, Stdin: p.stdin(),
-			Default: p.shownDefault(), Choices: node.ChoiceTexts(), Min: jsonw.Text(node.Min), Max: jsonw.Text(node.Max),
-			Env: p.meta.Env, Help: cmp.Or(p.meta.Help, reserved[p.shared].help), Complete: p.complete,
+			Name: p.Key, Flags: p.Spellings(), Type: node.Kind.String(), Switch: !p.Value,
+			Required: t.params.Requires(p), Repeated: p.Repeated, Inherited: p.Level < t.params.Level(),
+			Secret: p.Secret, Stdin: p.ReadsStdin(), Env: p.Meta.Env, Help: p.Help(), Complete: p.Complete,
+			Choices: node.ChoiceTexts(), Min: jsonw.Text(node.Min), Max: jsonw.Text(node.Max),
 		}
-		if p.Long != "" {
-			in.Flags = append(in.Flags, "--"+p.Long)
-		}
-		if p.Negatable {
-			in.Flags = append(in.Flags, "--no-"+p.Long)
-		}
-		if p.Short != "" {
-			in.Flags = append(in.Flags, "-"+p.Short)
+		if shown := p.ShownDefault(); shown != "" {
+			in.Default = json.RawMessage(shown)
 		}
 		inputs = append(inputs, in)
-	}
-	if r.raw {
-		inputs = append(inputs, Input{Name: rawKey, Type: "string", Repeated: true, Help: "The words after the command's name"})
 	}
 	return inputs
 }
 
-func (t *target) requires(i int) bool { return t.params[i].Required && i >= t.governing()[0].base }
-
-func (r *run) describeFlag(f flag) Input {
-	d := &reserved[f]
-	in := Input{Name: d.name, Flags: []string{"--" + d.name}, Type: d.node.Kind.String(), Switch: d.placeholder == "", Help: d.help}
-	if f == flagFormat {
-		in.Choices = r.app.formatNames()
+func (t *target) describeFlag(f *spec.Reserved) Input {
+	in := Input{Name: f.Name, Flags: []string{"--" + f.Name}, Type: f.Node.Kind.String(), Switch: f.Placeholder == "", Help: f.Help}
+	if f.Name == flagFormat {
+		in.Choices = t.app.formatNames()
 	}
 	return in
 }
 
-// shownDefault returns the default as JSON that is safe to show, or nil.
-func (p *param) shownDefault() json.RawMessage {
-	if p.meta.Default == "" {
-		return nil
-	}
-	var reader schema.Reader
-	raw := reader.Text(p.node, p.meta.Default, schema.Place{Secret: p.secret})
-	if len(reader.Secrets) > 0 {
-		raw = jsonw.String(secret.Redacted)
-	}
-	return json.RawMessage(secret.JSON(raw, secret.URLs))
-}
-
-func (r *run) inputSchema() json.RawMessage {
-	b := jsonw.Buffer(`{"type":"object","properties":{`)
-	var required []string
-	for i := range r.params {
-		p := &r.params[i]
-		if p.gap() {
-			continue
-		}
-		def := string(p.shownDefault())
-		if strings.Contains(def, secret.Redacted) {
-			def = ""
-		}
-		b.Raw(p.Key, p.node.JSON(r.schemaHelp(i), def, false))
-		if r.requires(i) && p.meta.Env == "" {
-			required = append(required, p.Key)
-		}
-	}
-	if r.raw {
-		b.Raw(rawKey, stringsNode.JSON("The words after the command's name", "", false))
-		b.Raw("stdin", stringNode.JSON("Standard input", "", false))
-	}
-	for f := flagSelect; f < flagCount; f++ {
-		if d := &reserved[f]; f.inJSON() && r.applies(f) && r.find(d.name) < 0 {
-			b.Raw(d.name, d.node.JSON(d.help, "", false))
-		}
-	}
-	if b.Close('}'); len(required) > 0 {
-		b.Raw("required", jsonw.Strings(required))
-	}
-	b.Bool("additionalProperties", false)
-	return json.RawMessage(b.End('}'))
-}
-
-// schemaHelp describes a parameter, with the rules that a portable schema can't state.
-func (r *run) schemaHelp(i int) string {
-	p := &r.params[i]
-	help := cmp.Or(p.meta.Help, reserved[p.shared].help)
-	for _, at := range r.chain {
-		if j := i - at.base; 0 <= j && j < len(at.usage.Params) {
-			help = strings.TrimSpace(help + " " + at.usage.Relations(j))
-		}
-	}
-	return help
-}
-
-func (r *run) outputSchema() json.RawMessage {
-	const list = `,"count":{"type":"integer"},"total":{"type":"integer"},"truncated":{"type":"boolean"},` +
-		`"next_cursor":{"type":"string"},"fields":{"type":"array","items":{"type":"string"}},"guidance":{"type":"string"}}}`
-	if r.raw {
-		return json.RawMessage(`{"type":"object","properties":{"stdout":{"type":"string"},"stderr":{"type":"string"},"exit_code":{"type":"integer"}}}`)
+// outputSchema returns the JSON Schema of the result, or nil if nothing is known of it.
+func (t *target) outputSchema() json.RawMessage {
+	if t.raw {
+		return json.RawMessage(rawResultSchema)
 	}
 	node := &schema.Node{Kind: schema.Any}
-	if r.sig != nil {
-		if typed, err := r.sig.output(); err == nil { // audit reports the error
+	if t.signature != nil {
+		if typed, err := t.signature.resultNode(); err == nil { // Audit reports the error.
 			node = typed
 		}
 	}
 	switch {
-	case node.Kind == schema.Array: // a nil slice is []
+	case node.Kind == schema.Array: // A nil slice is [], and never null.
 		node = &schema.Node{Kind: schema.Array, Elem: node.Elem}
-	case r.paged:
+	case t.paged:
 		node = &schema.Node{Kind: schema.Array}
 	case node.Kind == schema.Any && !node.Nullable:
 		return nil
 	}
 	doc := node.JSON("", "", true)
-	if r.paged {
-		doc = `{"type":"object","properties":{"items":` + doc + list
+	if t.paged {
+		doc = listSchema(doc)
 	}
 	return json.RawMessage(doc)
 }

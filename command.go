@@ -76,11 +76,10 @@ func (c *Command) named(word string) bool {
 	if c == nil || word == "" {
 		return false
 	}
-	// Most names differ from word in their first or last letter, and this runs for every sibling.
-	u, last := c.Usage, len(word)-1
-	differs := len(u) <= last || u[0] > ' ' && word[last] < 0x80 && u[last]|0x20 != word[last]|0x20
-	return !differs && strings.EqualFold(c.Name(), word) ||
-		len(c.Aliases) > 0 && slices.ContainsFunc(c.Aliases, func(alias string) bool { return strings.EqualFold(alias, word) })
+	if strings.EqualFold(c.Name(), word) {
+		return true
+	}
+	return slices.ContainsFunc(c.Aliases, func(alias string) bool { return strings.EqualFold(alias, word) })
 }
 
 // Output adjusts the answers of one command.
@@ -182,7 +181,8 @@ func (s *Surface) UnmarshalText(text []byte) error {
 	return unmarshalName((*uint8)(s), text, surfaceNames[:])
 }
 
-// admits reports whether a command limited to s can be called from another surface.
+// admits reports whether a command limited to s can be called from a surface. The
+// zero Surface stands for a description of the tree, which reaches every command.
 func (s Surface) admits(from Surface) bool { return s == 0 || from == 0 || s == from }
 
 // A Handler does a command's work. It is a [Func], a [Raw] or the result of [Typed].

@@ -10,7 +10,9 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"github.com/agcli-go/agcli/internal/await"
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/secret"
 )
 
 // A Check is one thing that [Doctor] looks at.
@@ -43,77 +45,78 @@ func Doctor(checks ...Check) *Command {
 	}
 }
 
+// A doctorReport is the result of the doctor command.
+type doctorReport struct {
+	Healthy bool           `json:"healthy"`
+	Skipped int            `json:"skipped"`
+	Checks  []checkOutcome `json:"checks"`
+}
+
+type checkOutcome struct {
+	Name   string `json:"name"`
+	Status string `json:"status"` // pass, fail or skip
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail,omitempty"`
+	Fix    string `json:"fix,omitempty"`
+
+	exit ExitCode
+}
+
 func examine(ctx context.Context, c *Call, checks []Check) (any, error) {
-	findings := make([]finding, len(checks))
+	report := doctorReport{Checks: make([]checkOutcome, len(checks))}
 	var wg sync.WaitGroup
 	for i := range checks {
-		wg.Go(func() { findings[i] = checks[i].run(ctx, c) })
+		wg.Go(func() { report.Checks[i] = checks[i].run(ctx, c) })
 	}
 	wg.Wait()
-	if errors.Is(ctx.Err(), context.Canceled) { // after a deadline, the checks that were in time still count
+	if errors.Is(ctx.Err(), context.Canceled) { // After a deadline, the checks that were in time still count.
 		return nil, ctx.Err()
 	}
-	exit, skips := ExitOK, 0
-	list := jsonw.Buffer{'['}
-	for i, f := range findings {
-		if f.status == "skip" {
-			skips++
+	exit := ExitOK
+	for _, outcome := range report.Checks {
+		if outcome.Status == "skip" {
+			report.Skipped++
 		}
 		if exit <= ExitFailure {
-			exit = max(exit, f.exit)
+			exit = max(exit, outcome.exit)
 		}
-		list.Add("{")
-		list.Text("name", checks[i].Name)
-		list.Text("status", f.status)
-		list.Bool("ok", f.status == "pass")
-		list.OptText("detail", f.detail)
-		list.OptText("fix", f.fix)
-		list.Close('}')
 	}
+	report.Healthy = exit == ExitOK
 	c.SetExit(exit)
-	b := jsonw.Object()
-	b.Bool("healthy", exit == ExitOK)
-	b.Int("skipped", int64(skips))
-	b.Raw("checks", list.End(']'))
-	return document{"doctor", b.End('}')}, nil
+	return report, nil
 }
 
-type finding struct {
-	status, detail, fix string
-	exit                ExitCode
-}
-
-func (check *Check) run(ctx context.Context, c *Call) finding {
+func (check *Check) run(ctx context.Context, c *Call) checkOutcome {
 	timeout := cmp.Or(check.Timeout, 10*time.Second)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, &Error{Exit: ExitTimeout, Message: fmt.Sprintf("no answer within %v", timeout), Fix: check.Fix})
+	tooSlow := &Error{Exit: ExitTimeout, Message: fmt.Sprintf("no answer within %v", timeout), Fix: check.Fix}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
 	defer cancel()
-	done := make(chan finding, 1)
-	go func() {
-		detail, err := c.run.guard(func() (any, error) { return check.Run(ctx, c) })
-		text, _ := detail.(string)
-		done <- check.judge(ctx, text, err)
-	}()
-	select {
-	case f := <-done:
-		return f
-	case <-ctx.Done():
-		return check.judge(ctx, "", endOf(ctx))
-	}
-}
-
-func (check *Check) judge(ctx context.Context, detail string, err error) finding {
-	if reason, ok := errors.AsType[skipped](err); ok {
-		return finding{status: "skip", detail: string(reason)}
+	detail, err := c.session.runGuarded(ctx, await.Patience{}, func() (any, error) { return check.Run(ctx, c) })
+	if abandoned(err) {
+		err = endOf(ctx)
 	}
 	if err == nil {
-		return finding{status: "pass", detail: detail}
+		return checkOutcome{Name: check.Name, Status: "pass", OK: true, Detail: detail.(string)}
+	}
+	if reason, ok := errors.AsType[skipped](err); ok {
+		return checkOutcome{Name: check.Name, Status: "skip", Detail: string(reason)}
 	}
 	e := classify(ctx, err, ExitFailure)
 	if e.Fix == e.Exit.class().fix {
 		e.Fix = check.Fix
 	}
-	return finding{"fail", e.Message, e.Fix, e.Exit}
+	return checkOutcome{Name: check.Name, Status: "fail", Detail: e.Message, Fix: e.Fix, exit: e.Exit}
 }
+
+// A doctorResult is a doctorReport on its way into an answer.
+type doctorResult struct{ valueResult }
+
+func (*doctorResult) kind() string { return "doctor" }
+
+// mask treats the details as what they mostly are: the texts of errors.
+func (r *doctorResult) mask(a *answer) { r.doc = secret.JSON(r.doc, a.notes.mask.Text) }
+
+func (r *doctorResult) project(a *answer) *Error { return r.projectKeeping(a, keepFailures) }
 
 // keepFailures puts the failing checks of a doctor's report back into its projection.
 func keepFailures(report, projected string) string {
@@ -129,6 +132,6 @@ func keepFailures(report, projected string) string {
 			list.Add(shown[i])
 		}
 	}
-	projected, _ = sjson.SetRaw(projected, "checks", list.End(']')) // a fixed, plain key
+	projected, _ = sjson.SetRaw(projected, "checks", list.End(']')) // The key is fixed and plain.
 	return projected
 }

@@ -124,7 +124,11 @@ func TestInvalidUTF8IsAnnounced(t *testing.T) {
 		assert.Equal(t, "a\uFFFDb", r.text("result"))
 		assert.Contains(t, r.text("warnings.0"), "not UTF-8")
 	}
-	assert.False(t, line(t, newApp(giving("\uFFFD \\ufffd")), "get").Get("warnings").Exists())
+	escaped := json.RawMessage(`"\ufffd"`)
+	for _, value := range []any{"\uFFFD \\ufffd", escaped, map[string]any{"a": []any{&escaped, "b"}}} {
+		assert.False(t, line(t, newApp(giving(value)), "get").Get("warnings").Exists(), value)
+	}
+	assert.Contains(t, line(t, newApp(giving([]any{escaped, struct{ S string }{"\xff"}})), "get").text("warnings.0"), "not UTF-8")
 }
 
 func TestResultEncoding(t *testing.T) {

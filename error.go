@@ -81,7 +81,7 @@ func ExitOf(err error) ExitCode {
 func classify(ctx context.Context, err error, fallback ExitCode) (classified *Error) {
 	defer func() {
 		if recover() != nil { // in the methods of a nil pointer that was returned as an error
-			classified = &Error{Exit: ExitFailure, Code: "HANDLER_PANIC", Message: fmt.Sprintf("the error %T can't be read", err), Fix: authorsFix}
+			classified = handlerPanic(fmt.Sprintf("the error %T can't be read", err))
 		}
 	}()
 	var e Error
@@ -100,18 +100,19 @@ func classify(ctx context.Context, err error, fallback ExitCode) (classified *Er
 	case errors.Is(err, context.Canceled):
 		e.Exit = exitInterrupted
 	}
-	if e.Exit = cmp.Or(e.Exit, fallback); e.Exit < 0 || e.Exit > 255 {
-		e.Exit = ExitFailure
-	}
+	e.Exit = cmp.Or(e.Exit, fallback).orFailure()
 	class := e.Exit.class()
 	e.Message = fmt.Sprint(err) // fmt survives a nil pointer's Error method
 	if typed == nil {
-		if e.Err = err; ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-			end := endOf(ctx)
-			e.Message, e.Fix = strings.Replace(e.Message, ctx.Err().Error(), end.Message, 1), end.Fix
-		}
+		e.Err = err
 	}
-	e.Code, e.Fix = cmp.Or(e.Code, class.code), cmp.Or(e.Fix, class.fix)
+	if typed == nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) { // Say why the context ended.
+		end := endOf(ctx)
+		e.Message = strings.Replace(e.Message, ctx.Err().Error(), end.Message, 1)
+		e.Fix = end.Fix
+	}
+	e.Code = cmp.Or(e.Code, class.code)
+	e.Fix = cmp.Or(e.Fix, class.fix)
 	e.Retryable = e.Retryable || e.RetryAfter > 0 || e.Exit == ExitRateLimited
 	return &e
 }
@@ -126,6 +127,22 @@ func endOf(ctx context.Context) *Error {
 		return &Error{Exit: ExitTimeout, Message: "the deadline passed", Err: ctx.Err()}
 	}
 	return &Error{Exit: exitInterrupted, Message: "the call was cancelled", Err: ctx.Err()}
+}
+
+// cancelledBySignal is why a context ends at the signal with the given exit status.
+func cancelledBySignal(status int) error {
+	exit := ExitCode(status)
+	return &Error{Exit: exit, Code: "CANCELLED", Message: "cancelled by " + exit.String(), Err: context.Canceled}
+}
+
+// usageError returns the error for a call that is wrong.
+func usageError(code, message, fix string) *Error {
+	return &Error{Exit: ExitUsage, Code: code, Message: message, Fix: fix}
+}
+
+// handlerPanic returns the error for an author's code that did not return.
+func handlerPanic(message string) *Error {
+	return &Error{Exit: ExitFailure, Code: "HANDLER_PANIC", Message: message, Fix: authorsFix}
 }
 
 const authorsFix = "This is a bug in the program: report it to its author."

@@ -53,6 +53,14 @@ func (c ExitCode) class() *exitClass {
 	return &exitClasses[ExitFailure]
 }
 
+// orFailure replaces a code that no process can exit with.
+func (c ExitCode) orFailure() ExitCode {
+	if c < 0 || c > 255 {
+		return ExitFailure
+	}
+	return c
+}
+
 // String returns the name of the code's class, or its number if it has none.
 func (c ExitCode) String() string {
 	if class := c.class(); class.exit == c {

@@ -1,224 +1,170 @@
 package agcli
 
 import (
-	"fmt"
-	"strconv"
-
 	"github.com/agcli-go/agcli/internal/argv"
 	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/shape"
+	"github.com/agcli-go/agcli/internal/spec"
 )
 
-// A flag is one of the flags that the framework reserves.
-type flag uint8
-
+// The names of the flags that the framework reserves.
 const (
-	noFlag flag = iota
-	flagSelect
-	flagCompact
-	flagQuiet
-	flagFull
-	flagTimeout
-	flagDryRun
-	flagNoInput
-	flagNoCache
-	flagNoColor
-	flagStdin // the last that NoReservedFlags switches off
-	flagConfirm
-	flagYes
-	flagJSON
-	flagFormat
-	flagHelp
-	flagVersion // the last that may stand before a command's name
-	flagLimit
-	flagCursor
-	flagSearch
-	flagSchema
-	flagCount
+	flagSelect  = "select"
+	flagCompact = "compact"
+	flagQuiet   = "quiet"
+	flagFull    = "full"
+	flagTimeout = "timeout"
+	flagDryRun  = "dry-run"
+	flagNoInput = "no-input"
+	flagNoCache = "no-cache"
+	flagNoColor = "no-color"
+	flagStdin   = "stdin"
+	flagConfirm = "confirm"
+	flagYes     = "yes"
+	flagJSON    = "json"
+	flagFormat  = "format"
+	flagHelp    = "help"
+	flagVersion = "version"
+	flagLimit   = "limit"
+	flagCursor  = "cursor"
+	flagSearch  = "search"
+	flagSchema  = "schema"
+)
+
+// The facts about a call that decide which reserved flags it takes.
+const (
+	reservedOn     spec.Traits = 1 << iota // the app does not set NoReservedFlags
+	hasFormats                             // the app has formats beside JSON
+	atRoot                                 // no command is named yet
+	isGroup                                // the command has no handler
+	isPaged                                // the command returns a list in pages
+	needsConfirm                           // its Safety is Confirm or Dangerous
+	needsYes                               // its Safety is Dangerous
+	declaresDryRun                         // its usage has [--dry-run]
+	asksForHelp                            // the caller has asked for help
 )
 
 // maxLimit keeps the arithmetic on row counts far from overflow.
 const maxLimit = 1_000_000_000
 
-var reserved = [flagCount]struct {
-	name, placeholder, help string
-	takes                   argv.Takes
-	node                    schema.Node
-}{
-	flagSelect:  {"select", "paths", "Keep only these result fields, as a,b.c", argv.Optional, schema.Node{}},
-	flagCompact: {"compact", "", "Drop null and empty members", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagQuiet:   {"quiet", "", "Omit next_actions", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagFull:    {"full", "", "Lift the output limits", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagTimeout: {"timeout", "duration", "Give up after this long, as 30s", argv.Value, schema.Node{Kind: schema.Duration, Min: `"1ns"`}},
-	flagDryRun:  {"dry-run", "", "Change nothing; refused where unsupported", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagNoInput: {"no-input", "", "Never wait for input", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagNoCache: {"no-cache", "", "Bypass caches", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagNoColor: {"no-color", "", "No colour", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagStdin:   {"stdin", "", "Read standard input", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagConfirm: {"confirm", "", "Allow a command that needs confirmation", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagYes:     {"yes", "", "With confirm, allow a dangerous command", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-	flagJSON:    {"json", "", "Write JSON", argv.Nothing, schema.Node{Kind: schema.Boolean}},
-	flagFormat:  {"format", "name", "Output format", argv.Value, schema.Node{}},
-	flagHelp:    {"help", "", "Describe a command without running it", argv.Nothing, schema.Node{Kind: schema.Boolean}},
-	flagVersion: {"version", "", "Show the version", argv.Nothing, schema.Node{Kind: schema.Boolean}},
-	flagLimit:   {"limit", "n", "Rows in a page", argv.Value, schema.Node{Kind: schema.Integer, Min: "1", Max: "1000000000"}},
-	flagCursor:  {"cursor", "cursor", "The next_cursor of the page before", argv.Value, schema.Node{}},
-	flagSearch:  {"search", "words", "Find commands", argv.Value, schema.Node{}},
-	flagSchema:  {"schema", "", "Add the JSON Schemas", argv.Boolean, schema.Node{Kind: schema.Boolean}},
-}
+// reservedFlags defines every reserved flag. Help and actions show them in this
+// order, and nothing else depends on it.
+var reservedFlags = spec.Table{{
+	Name: flagSelect, Placeholder: "paths", Help: "Keep only these result fields, as a,b.c",
+	Takes: argv.Optional, Node: &schema.Text, Check: shape.CheckPaths, Commas: true,
+	AcceptedIf: reservedOn, General: true, InJSON: true,
+}, {
+	Name: flagCompact, Help: "Drop null and empty members", Node: &schema.Switch,
+	AcceptedIf: reservedOn, General: true,
+}, {
+	Name: flagQuiet, Help: "Omit next_actions", Node: &schema.Switch,
+	AcceptedIf: reservedOn, General: true,
+}, {
+	Name: flagFull, Help: "Lift the output limits", Node: &schema.Switch,
+	AcceptedIf: reservedOn, General: true, InJSON: true,
+}, {
+	Name: flagTimeout, Placeholder: "duration", Help: "Give up after this long, as 30s",
+	Takes: argv.Value, Node: &schema.Node{Kind: schema.Duration, Min: `"1ns"`},
+	AcceptedIf: reservedOn, General: true,
+}, {
+	// A dry run opens the gate, so each handler must promise for itself to honour it.
+	Name: flagDryRun, Help: "Change nothing; refused where unsupported", Node: &schema.Switch,
+	AcceptedIf: reservedOn, ListedIf: isGroup | declaresDryRun, General: true, InJSON: true, ForHandler: true, NotInherited: true,
+}, {
+	Name: flagNoInput, Help: "Never wait for input", Node: &schema.Switch,
+	AcceptedIf: reservedOn, General: true, ForHandler: true,
+}, {
+	Name: flagNoCache, Help: "Bypass caches", Node: &schema.Switch,
+	AcceptedIf: reservedOn, General: true, ForHandler: true,
+}, {
+	Name: flagNoColor, Help: "No colour", Node: &schema.Switch,
+	AcceptedIf: reservedOn, General: true, ForHandler: true,
+}, {
+	Name: flagStdin, Help: "Read standard input", Node: &schema.Switch,
+	AcceptedIf: reservedOn, General: true, ForHandler: true,
+}, {
+	Name: flagConfirm, Help: "Allow a command that needs confirmation", Node: &schema.Switch,
+	ListedIf: isGroup | needsConfirm, General: true, InJSON: true,
+}, {
+	Name: flagYes, Help: "With confirm, allow a dangerous command", Node: &schema.Switch,
+	ListedIf: isGroup | needsYes, General: true, InJSON: true,
+}, {
+	Name: flagJSON, Help: "Write JSON", Takes: argv.Nothing, Node: &schema.Switch,
+	General: true,
+}, {
+	Name: flagFormat, Placeholder: "name", Help: "Output format", Takes: argv.Value, Node: &schema.Text,
+	AcceptedIf: hasFormats, General: true,
+}, {
+	Name: flagHelp, Short: "h", Help: "Describe a command without running it", Takes: argv.Nothing, Node: &schema.Switch,
+	General: true, Redirects: true,
+}, {
+	Name: flagVersion, Help: "Show the version", Takes: argv.Nothing, Node: &schema.Switch,
+	AcceptedIf: atRoot, Redirects: true,
+}, {
+	Name: flagLimit, Placeholder: "n", Help: "Rows in a page",
+	Takes: argv.Value, Node: &schema.Node{Kind: schema.Integer, Min: "1", Max: "1000000000"},
+	AcceptedIf: isPaged, InJSON: true,
+}, {
+	Name: flagCursor, Placeholder: "cursor", Help: "The next_cursor of the page before",
+	Takes: argv.Value, Node: &schema.Text, Opaque: true,
+	AcceptedIf: isPaged | asksForHelp, InJSON: true,
+}, {
+	Name: flagSearch, Placeholder: "words", Help: "Find commands", Takes: argv.Value, Node: &schema.Text,
+	AcceptedIf: asksForHelp,
+}, {
+	Name: flagSchema, Help: "Add the JSON Schemas", Node: &schema.Switch,
+	AcceptedIf: asksForHelp,
+}}
 
 // ReservedFlags returns the names of the flags that the framework may add to any
 // command. A package that derives flags from another source avoids these names.
 func ReservedFlags() []string {
 	var names []string
-	for f := flagSelect; f < flagVersion; f++ {
-		names = append(names, reserved[f].name)
+	for _, f := range reservedFlags {
+		if f.General {
+			names = append(names, f.Name)
+		}
 	}
 	return names
 }
 
-func reservedNamed(name string) flag {
-	for f := flagSelect; f < flagCount; f++ {
-		if reserved[f].name == name {
-			return f
+// scope returns what a call of the command may be given.
+func (t *target) scope() spec.Scope {
+	cmd := t.command()
+	var traits spec.Traits
+	add := func(trait spec.Traits, holds bool) {
+		if holds {
+			traits |= trait
 		}
 	}
-	return noFlag
+	add(reservedOn, !t.app.NoReservedFlags)
+	add(hasFormats, len(t.app.Formats) > 0)
+	add(atRoot, t.isRoot())
+	add(isGroup, cmd.Handler == nil)
+	add(isPaged, t.paged)
+	add(needsConfirm, cmd.Safety >= Confirm)
+	add(needsYes, cmd.Safety >= Dangerous)
+	add(declaresDryRun, t.declaresDryRun())
+	return spec.Scope{Set: t.params, Table: reservedFlags, Traits: traits, Raw: t.raw}
 }
 
-// forHandler reports whether f is a boolean that handlers read. A usage that
-// declares such a flag means the same by it.
-func (f flag) forHandler() bool { return flagDryRun <= f && f <= flagStdin }
-
-// inJSON reports whether f is also a key of Invoke's arguments.
-func (f flag) inJSON() bool {
-	switch f {
-	case flagSelect, flagFull, flagDryRun, flagConfirm, flagYes, flagLimit, flagCursor:
-		return true
+// scope returns what the call may be given, which is more once it asks for help.
+func (inv *invocation) scope() spec.Scope {
+	scope := inv.target.scope()
+	if inv.askedForHelp {
+		scope.Traits |= asksForHelp
+		scope.Raw = false
 	}
-	return false
+	return scope
 }
 
-// offers reports whether f may be given to the command named so far.
-func (r *run) offers(f flag) bool {
-	switch f {
-	case noFlag:
-		return false
-	case flagFormat:
-		return len(r.app.Formats) > 0
-	case flagVersion:
-		return len(r.chain) == 1
-	case flagLimit:
-		return r.paged
-	case flagCursor:
-		return r.paged || r.helping
-	case flagSearch, flagSchema:
-		return r.helping
-	}
-	return f > flagStdin || !r.app.NoReservedFlags
+// declaresDryRun reports whether the command's own usage promises a dry run.
+func (t *target) declaresDryRun() bool {
+	p := t.params.Find(flagDryRun)
+	return p != nil && p.Shared != nil
 }
 
-// applies reports whether f is worth telling the command's callers about.
-func (r *run) applies(f flag) bool {
-	safety := r.cmd().Safety
-	switch {
-	case !r.offers(f) || r.shadowed(f):
-		return false
-	case f >= flagLimit: // help's own flags are not the command's
-		return r.paged && f <= flagCursor
-	case r.cmd().Handler == nil:
-		return true
-	case f == flagConfirm:
-		return safety >= Confirm
-	case f == flagYes:
-		return safety >= Dangerous
-	case f == flagDryRun:
-		return r.dryRunnable() && (safety != ReadOnly || r.find("dry-run") >= 0)
-	}
-	return true
-}
-
-// shadowed reports whether the command has a parameter of its own by f's name.
-func (t *target) shadowed(f flag) bool {
-	i := t.find(reserved[f].name)
-	return i >= 0 && t.params[i].shared == noFlag
-}
-
-func (t *target) dryRunnable() bool {
-	i := t.find("dry-run")
-	return !t.raw && (t.cmd().Safety == ReadOnly || i >= 0 && t.params[i].shared != noFlag)
-}
-
-// A setting is what a call gave for a reserved flag.
-type setting struct {
-	text string
-	set  bool
-}
-
-func (r *run) on(f flag) bool { return r.flags[f].text == "true" }
-
-// The IDs of the argv.Flags that run.Flag returns: -f for a reserved flag, and
-// else the parameter's index times spellings, plus how it was spelt.
-const (
-	speltPlain = iota
-	speltNegated
-	speltStdin
-	spellings
-)
-
-// Flag implements argv.Scope.
-func (r *run) Flag(name string, long bool) (argv.Flag, bool) {
-	for i := range r.params {
-		p := &r.params[i]
-		spelt, takes := speltPlain, argv.Boolean
-		switch {
-		case long && name == p.Long, !long && name == p.Short:
-			if p.Value {
-				takes = argv.Value
-			}
-		case long && p.Negatable && joined(name, "no-", p.Long):
-			spelt = speltNegated
-		case long && p.stdin() && joined(name, p.Key, "-stdin"):
-			spelt, takes = speltStdin, argv.Nothing
-		default:
-			continue
-		}
-		if p.shared != noFlag && spelt == speltPlain {
-			return argv.Flag{ID: -int(p.shared)}, true
-		}
-		return argv.Flag{ID: i*spellings + spelt, Takes: takes}, true
-	}
-	f := noFlag
-	if long {
-		f = reservedNamed(name)
-	} else if name == "h" {
-		f = flagHelp
-	}
-	return argv.Flag{ID: -int(f), Takes: reserved[f].takes}, r.offers(f)
-}
-
-// joined reports whether s is a followed by b.
-func joined(s, a, b string) bool {
-	return len(s) == len(a)+len(b) && s[:len(a)] == a && s[len(a):] == b
-}
-
-// label names a parameter as the caller writes it.
-func (r *run) label(p *param) string {
-	switch {
-	case r.surface == MCP:
-		return strconv.Quote(p.Key)
-	case p.Operand:
-		return "<" + p.Key + ">"
-	}
-	return p.Flag()
-}
-
-// flagLabel names a reserved flag as the caller writes it.
-func (r *run) flagLabel(f flag) string {
-	switch {
-	case r.surface != MCP:
-		return "--" + reserved[f].name
-	case reserved[f].takes == argv.Boolean:
-		return fmt.Sprintf("%q: true", reserved[f].name)
-	}
-	return strconv.Quote(reserved[f].name)
+// honoursDryRun reports whether the command changes nothing under --dry-run.
+func (t *target) honoursDryRun() bool {
+	return t.declaresDryRun() || t.command().Safety == ReadOnly && !t.raw
 }

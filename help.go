@@ -3,13 +3,17 @@ package agcli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agcli-go/agcli/internal/cursor"
 	"github.com/agcli-go/agcli/internal/jsonw"
-	"github.com/agcli-go/agcli/internal/nearest"
+	"github.com/agcli-go/agcli/internal/search"
+	"github.com/agcli-go/agcli/internal/shape"
 )
 
 const (
@@ -17,18 +21,16 @@ const (
 	// of about pageBytes.
 	treeBytes = 7 << 10
 	pageBytes = 3 << 10
-	// maxDeeper is how many groups a collapsed listing offers to open.
-	maxDeeper = 3
+	// maxGroupsOffered is how many groups a collapsed listing offers to open.
+	maxGroupsOffered = 3
 )
 
-func versionCommand() *Command {
+// builtInVersion returns the version command of an app that has none of its own.
+func builtInVersion() *Command {
 	return &Command{
 		Usage: "version", Summary: "Show the version", Safety: ReadOnly, Only: CLI, Standalone: true,
 		Handler: Func(func(_ context.Context, c *Call) (any, error) {
-			b := jsonw.Object()
-			b.Text("name", c.App.Name)
-			b.Text("version", cmp.Or(c.App.version(), "(devel)"))
-			return document{"result", b.End('}')}, nil
+			return map[string]string{"name": c.App.Name, "version": cmp.Or(c.App.version(), "(devel)")}, nil
 		}),
 	}
 }
@@ -43,257 +45,306 @@ func (a *App) version() string {
 	return ""
 }
 
-// help describes the command named so far.
-func (r *run) help(ctx context.Context) (any, *Error) {
-	check := binder{run: r}
-	check.bindFlags()
-	if err := cmp.Or(r.refuse(check.problems), r.readCursor()); err != nil {
+// hasOwnHelp reports whether the word "help" names one of the author's commands.
+func (a *App) hasOwnHelp() bool {
+	return slices.ContainsFunc(a.Commands, func(c *Command) bool { return c.named("help") })
+}
+
+// These types are the results of help: for the app, for a command, and for a search.
+type (
+	appHelp struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description"`
+		Version     string          `json:"version,omitempty"`
+		State       json.RawMessage `json:"state,omitempty"`
+		Commands    []helpEntry     `json:"commands"`
+		helpPaging
+		Params     []Input         `json:"params,omitempty"`
+		AgentFlags json.RawMessage `json:"agent_flags"`
+		ExitCodes  json.RawMessage `json:"exit_codes"`
+	}
+
+	commandHelp struct {
+		helpEntry
+		Details      string          `json:"details,omitempty"`
+		Params       []Input         `json:"params,omitempty"`
+		Examples     []string        `json:"examples,omitempty"`
+		InputSchema  json.RawMessage `json:"input_schema,omitempty"`
+		OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+		Subcommands  []helpEntry     `json:"subcommands,omitzero"`
+		helpPaging
+	}
+
+	searchHelp struct {
+		Query    string      `json:"query"`
+		Commands []helpEntry `json:"commands"`
+		helpPaging
+	}
+
+	// A helpEntry is what every listing says of a command.
+	helpEntry struct {
+		Name            string      `json:"name"`
+		Description     string      `json:"description"`
+		Usage           string      `json:"usage"`
+		Aliases         []string    `json:"aliases,omitempty"`
+		Raw             bool        `json:"raw,omitempty"`
+		Stream          bool        `json:"stream,omitempty"`
+		Safety          string      `json:"safety,omitempty"`
+		SubcommandCount int         `json:"subcommand_count,omitempty"`
+		Subcommands     []helpEntry `json:"subcommands,omitempty"`
+	}
+
+	// helpPaging is empty for a listing that fits one page.
+	helpPaging struct {
+		Total      int    `json:"total,omitempty"`
+		Truncated  *bool  `json:"truncated,omitempty"`
+		NextCursor string `json:"next_cursor,omitempty"`
+	}
+)
+
+// A helpResult is a description while it is written, and on its way into an answer.
+type helpResult struct {
+	valueResult
+	session *session
+	inv     *invocation
+	actions []string
+}
+
+func (*helpResult) kind() string { return "help" }
+
+// mask does nothing: help is the author's own text, and its state is masked already.
+func (*helpResult) mask(*answer) {}
+
+func (h *helpResult) project(a *answer) *Error { return h.projectKeeping(a, shape.KeepPartial) }
+
+func (h *helpResult) fill(a *answer, _ int) {
+	a.body = h.doc
+	a.leading = h.actions
+}
+
+// help describes the command that a call names.
+func (s *session) help(ctx context.Context, inv *invocation) (any, *Error) {
+	h := &helpResult{session: s, inv: inv}
+	searching := inv.args.HasFlag(flagSearch)
+	var description any
+	var err *Error
+	switch {
+	case searching:
+		description, err = h.search(ctx)
+	case inv.isRoot():
+		description, err = h.describeApp(ctx)
+	default:
+		description = h.describeCommand()
+	}
+	if err != nil {
 		return nil, err
 	}
-	b := jsonw.Object()
-	switch {
-	case r.flags[flagSearch].set:
-		b.Text("query", r.mask.Text(r.flags[flagSearch].text))
-		r.writePage(&b, "commands", r.search(ctx))
-	case len(r.chain) == 1:
-		if err := r.writeRoot(ctx, &b); err != nil {
+	if inv.args.On(flagSchema) && (inv.command().Handler == nil || searching) {
+		s.warn("--schema needs a command that has a handler")
+	}
+	h.doc = jsonw.Plain(description)
+	return h, nil
+}
+
+func (h *helpResult) describeApp(ctx context.Context) (*appHelp, *Error) {
+	inv, app := h.inv, h.inv.app
+	help := &appHelp{Name: app.Name, Description: app.Summary, Version: app.version(), Params: inv.describeParams()}
+	if app.State != nil && !inv.askedForHelp {
+		state, err := h.state(ctx)
+		if err != nil {
 			return nil, err
 		}
-	default:
-		r.writeEntry(&b, r.op)
-		b.OptText("details", r.cmd().Details)
-		r.writeParams(&b)
-		if examples := r.examples(); len(examples) > 0 {
-			b.Raw("examples", jsonw.Strings(examples))
-		}
-		if r.on(flagSchema) && r.cmd().Handler != nil {
-			b.Raw("input_schema", string(r.inputSchema()))
-			b.OptRaw("output_schema", string(r.outputSchema()))
-		}
-		if len(r.children) > 0 {
-			r.writeChildren(&b, "subcommands")
-		}
+		help.State = json.RawMessage(state)
 	}
-	if r.on(flagSchema) && (r.cmd().Handler == nil || r.flags[flagSearch].set) {
-		r.warn("--schema needs a command that has a handler")
-	}
-	return document{"help", b.End('}')}, nil
-}
+	help.Commands, help.helpPaging = h.listChildren()
 
-func (r *run) writeRoot(ctx context.Context, b *jsonw.Buffer) *Error {
-	a := r.app
-	b.Text("name", a.Name)
-	b.Text("description", a.Summary)
-	b.OptText("version", a.version())
-	if a.State != nil && !r.helping {
-		if err := r.writeState(ctx, b); err != nil {
-			return err
+	flags, scope := jsonw.Object(), inv.target.scope()
+	for _, f := range reservedFlags {
+		placeholder := f.Placeholder
+		if f.Name == flagFormat {
+			placeholder = strings.Join(app.formatNames(), "|")
+		}
+		switch {
+		case !f.General || !scope.Lists(f.Name):
+		case placeholder == "":
+			flags.Text("--"+f.Name, f.Help)
+		default:
+			flags.Text("--"+f.Name+" <"+placeholder+">", f.Help)
 		}
 	}
-	r.writeChildren(b, "commands")
-	r.writeParams(b)
-	b.Raw("agent_flags", "{")
-	for f := flagSelect; f < flagVersion; f++ {
-		if d := &reserved[f]; r.applies(f) {
-			name := "--" + d.name
-			switch {
-			case f == flagFormat:
-				name += " <" + strings.Join(a.formatNames(), "|") + ">"
-			case d.placeholder != "":
-				name += " <" + d.placeholder + ">"
-			}
-			b.Text(name, d.help)
-		}
-	}
-	b.Close('}')
-	b.Raw("exit_codes", "{")
+	help.AgentFlags = json.RawMessage(flags.End('}'))
+
+	codes := jsonw.Object()
 	for _, class := range exitClasses {
-		b.Text(strconv.Itoa(int(class.exit)), class.name)
+		codes.Text(strconv.Itoa(int(class.exit)), class.name)
 	}
-	b.Close('}')
-	return nil
+	help.ExitCodes = json.RawMessage(codes.End('}'))
+	return help, nil
 }
 
-// writeState adds the app's live state. The listing is worth having without it.
-func (r *run) writeState(ctx context.Context, b *jsonw.Buffer) *Error {
-	check := binder{run: r}
-	broken, err := check.bind(ctx)
-	if err = cmp.Or(err, r.refuse(check.problems)); err != nil {
-		return err
-	}
-	check.explain(broken)
-	var value any
-	if err = r.refuse(check.problems); err == nil {
-		r.valid = true
-		value, err = r.execute(ctx, r.app.State)
-	}
-	var doc string
+// state returns the app's live state as JSON. The listing is worth having without
+// it, so only a wrong value or the end of ctx is an error.
+func (h *helpResult) state(ctx context.Context) (string, *Error) {
+	s, inv := h.session, h.inv
+	breaches, err := s.bind(ctx, inv)
 	if err == nil {
-		doc, err = r.marshal(value, "the state")
+		err = s.refuse(inv)
+	}
+	if err != nil {
+		return "", err
+	}
+	var value any
+	var doc string
+	err = s.approve(inv, breaches)
+	if err == nil {
+		value, err = s.execute(ctx, inv, s.app.State, s.quietIO(inv))
+	}
+	if err == nil {
+		doc, err = s.marshal(value, "the state")
 	}
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return err
-	case err != nil:
-		r.warn("the state is not shown: " + err.Message)
-	default:
-		b.Raw("state", r.redact(doc))
+	case err == nil:
+		return s.maskData(doc), nil
+	case ctx.Err() != nil:
+		return "", err
 	}
-	return nil
+	s.warn("the state is not shown: " + err.Message)
+	return "", nil
 }
 
-// writeEntry writes what every listing says of r's command.
-func (r *run) writeEntry(b *jsonw.Buffer, name string) {
-	cmd := r.cmd()
-	b.Text("name", name)
-	b.Text("description", cmd.Summary)
-	b.Text("usage", r.usageLine())
-	if len(cmd.Aliases) > 0 {
-		b.Raw("aliases", jsonw.Strings(cmd.Aliases))
+func (h *helpResult) describeCommand() *commandHelp {
+	t := h.inv.target
+	help := &commandHelp{helpEntry: t.helpEntry(t.op), Details: t.command().Details, Params: t.describeParams(), Examples: t.examples()}
+	if h.inv.args.On(flagSchema) && t.command().Handler != nil {
+		help.InputSchema = json.RawMessage(t.scope().JSONSchema())
+		help.OutputSchema = t.outputSchema()
 	}
-	_, raw := cmd.Handler.(Raw)
-	b.OptBool("raw", raw)
-	b.OptBool("stream", cmd.Stream)
+	if len(t.children) > 0 {
+		help.Subcommands, help.helpPaging = h.listChildren()
+	}
+	return help
+}
+
+func (t *target) helpEntry(name string) helpEntry {
+	cmd := t.command()
+	entry := helpEntry{Name: name, Description: cmd.Summary, Usage: t.usageLine(), Aliases: cmd.Aliases, Raw: t.raw, Stream: cmd.Stream}
 	if cmd.Handler != nil {
-		b.Text("safety", cmd.Safety.String())
+		entry.Safety = cmd.Safety.String()
 	}
+	return entry
 }
 
-func (r *run) writeParams(b *jsonw.Buffer) {
-	if inputs := r.describeInputs(); len(inputs) > 0 {
-		doc, _, _ := jsonw.Marshal(inputs) // plain data
-		b.Raw("params", doc)
+// room returns the bytes that a listing may take: at most size, and a share of the budget.
+func (h *helpResult) room(size, budgetDivisor int) int {
+	if h.inv.args.On(flagFull) {
+		return unlimited
 	}
+	return min(size, h.inv.budget().Bytes/budgetDivisor)
 }
 
-// entry returns the listing of r's child cmd, with its descendants while room
-// lasts. A negative room only counts its children.
-func (r *run) entry(cmd *Command, room *int) string {
-	child, err := r.peek(cmd)
-	b := jsonw.Object()
-	child.writeEntry(&b, cmd.Name())
-	*room -= len(b)
-	switch children := child.visible(); {
-	case err != nil || len(children) == 0:
-	case *room < 0:
-		if cmd.Load == nil {
-			b.Int("subcommand_count", int64(len(children)))
-		}
-	default:
-		b.Raw("subcommands", "[")
-		for i := 0; i < len(children) && *room >= 0; i++ {
-			b.Add(child.entry(children[i], room))
-		}
-		b.Close(']')
+// listChildren lists the whole tree below the command or, if that is too large,
+// a page of its children.
+func (h *helpResult) listChildren() ([]helpEntry, helpPaging) {
+	s, inv := h.session, h.inv
+	room := h.room(treeBytes, 2)
+	if tree := listTree(inv.target, &room); room >= 0 && inv.cursor.Count == 0 {
+		return tree, helpPaging{}
 	}
-	return b.End('}')
-}
 
-// writeChildren lists the tree below r, or one level of it if that is too large.
-func (r *run) writeChildren(b *jsonw.Buffer, key string) {
-	children := r.visible()
-	room := min(treeBytes, r.budget().Bytes/2)
-	if r.on(flagFull) {
-		room = unlimited
-	}
-	tree := jsonw.Buffer{'['}
-	for i := 0; i < len(children) && room >= 0; i++ {
-		tree.Add(r.entry(children[i], &room))
-	}
-	if room >= 0 && r.cursor.Count == 0 {
-		b.Raw(key, tree.End(']'))
-		return
-	}
-	entries := make([]func() string, len(children))
-	for i, cmd := range children {
-		entries[i] = func() string { return r.entry(cmd, new(-1)) }
-	}
-	from, to := r.writePage(b, key, entries)
-	deeper := 0
-	for _, cmd := range children[from:to] {
-		if (len(cmd.Commands) > 0 || cmd.Load != nil) && deeper < maxDeeper {
-			child, _ := r.peek(cmd)
-			r.offered = append(r.offered, r.offerHelp(&child.target, "List the commands of "+child.op)...)
-			deeper++
+	children := inv.childrenOn(CLI)
+	var groups []*target
+	entries, paging := h.listPage(len(children), func(i int) helpEntry {
+		cmd := children[i]
+		child, err := inv.enterOnce(cmd)
+		if len(cmd.Commands) > 0 || cmd.Load != nil {
+			groups = append(groups, child)
 		}
-	}
-	search := jsonw.Object()
-	search.Text("command", strings.TrimSpace(r.app.Name+" help "+r.op)+" --search=<words>")
-	search.Text("description", "Find a command")
-	search.Text("rel", "search")
-	search.Raw("params", `{"words":{"required":true}}`)
-	r.offered = append(r.offered, search.End('}'))
-}
-
-// writePage writes the entries from the cursor on that fit a page, and returns their range.
-func (r *run) writePage(b *jsonw.Buffer, key string, entries []func() string) (from, to int) {
-	room := min(pageBytes, r.budget().Bytes/4)
-	if r.on(flagFull) {
-		room = unlimited
-	}
-	from = min(r.cursor.Count, len(entries))
-	b.Raw(key, "[")
-	for to = from; to < len(entries) && room > 0; to++ {
-		entry := entries[to]()
-		b.Add(entry)
-		room -= len(entry)
-	}
-	b.Close(']')
-	if to-from < len(entries) {
-		b.Int("total", int64(len(entries)))
-		b.Bool("truncated", to < len(entries))
-	}
-	if to < len(entries) {
-		next := cursor.Cursor{Count: to}.Encode(r.identity())
-		b.Text("next_cursor", next)
-		r.offered = r.offerRepeat("Next page", "next-page", func(again *run) {
-			clear(again.inputs)
-			again.flags[flagCursor] = setting{next, true}
-		})
-	}
-	return from, to
-}
-
-// search returns the commands below r that mention the most of the words asked for.
-func (r *run) search(ctx context.Context) (entries []func() string) {
-	words := strings.Fields(strings.ToLower(r.flags[flagSearch].text))
-	type hit struct {
-		at           *run
-		words, score int
-	}
-	var hits []hit
-	most := min(1, len(words))
-	r.walk(ctx, func(at *run, err *Error) {
-		cmd := at.cmd()
-		if err != nil && cmd.Load != nil {
-			r.warn("not searched: " + err.Message)
+		entry := child.helpEntry(cmd.Name())
+		if err == nil && cmd.Load == nil {
+			entry.SubcommandCount = len(child.childrenOn(CLI))
 		}
-		name := strings.ToLower(at.op + " " + strings.Join(cmd.Aliases, " "))
-		text := strings.ToLower(cmd.Summary + " " + cmd.Details + " " + at.usageLine())
-		h := hit{at: at}
-		for _, word := range words {
-			switch {
-			case strings.Contains(name, word):
-				h.score += 3
-			case strings.Contains(text, word):
-				h.score += 2
-			case len(word) < 4 || nearest.Of(word, strings.Fields(name)) == "":
-				continue
-			}
-			h.words++
-		}
-		most, hits = max(most, h.words), append(hits, h)
+		return entry
 	})
-	for score := 3 * most; score >= 0; score-- {
-		for _, h := range hits {
-			if h.words == most && h.score == score {
-				entries = append(entries, func() string {
-					b := jsonw.Object()
-					h.at.writeEntry(&b, h.at.op)
-					return b.End('}')
-				})
-			}
+	for _, group := range groups[:min(len(groups), maxGroupsOffered)] {
+		h.actions = append(h.actions, s.offerHelp(inv, group, "List the commands of "+group.op)...)
+	}
+	searchAction := jsonw.Object()
+	searchAction.Text("command", strings.TrimSpace(inv.app.Name+" help "+inv.op)+" --search=<words>")
+	searchAction.Text("description", "Find a command")
+	searchAction.Text("rel", "search")
+	searchAction.Raw("params", `{"words":{"required":true}}`)
+	h.actions = append(h.actions, searchAction.End('}'))
+	return entries, paging
+}
+
+// listTree lists the commands below t, and takes their size from room. It stops
+// once that is negative.
+func listTree(t *target, room *int) []helpEntry {
+	entries := []helpEntry{}
+	for _, cmd := range t.childrenOn(CLI) {
+		if *room < 0 {
+			break
 		}
+		child, err := t.enterOnce(cmd)
+		entry := child.helpEntry(cmd.Name())
+		*room -= len(jsonw.Plain(entry)) - len("}")
+		if err == nil {
+			entry.Subcommands = listTree(child, room)
+		}
+		entries = append(entries, entry)
 	}
 	return entries
+}
+
+// listPage returns, of total entries, those from the call's cursor on that fit a page.
+func (h *helpResult) listPage(total int, entryAt func(int) helpEntry) ([]helpEntry, helpPaging) {
+	entries := []helpEntry{}
+	end := min(h.inv.cursor.Count, total)
+	for room := h.room(pageBytes, 4); end < total && room > 0; end++ {
+		entry := entryAt(end)
+		entries = append(entries, entry)
+		room -= len(jsonw.Plain(entry))
+	}
+	if len(entries) == total {
+		return entries, helpPaging{}
+	}
+	paging := helpPaging{Total: total, Truncated: new(end < total)}
+	if end < total {
+		paging.NextCursor = cursor.Cursor{Count: end}.Encode(h.inv.cursorScope())
+		h.actions = h.session.offerNextPage(h.inv, paging.NextCursor)
+	}
+	return entries, paging
+}
+
+// search lists the commands that have the most words of the query, the best first.
+func (h *helpResult) search(ctx context.Context) (*searchHelp, *Error) {
+	s, query := h.session, h.inv.args.Flag(flagSearch)
+	if len(search.Words(query)) > search.MaxWords {
+		return nil, usageError("INVALID_FLAG", fmt.Sprintf("--search has over %d words", search.MaxWords), "Give a few keywords.")
+	}
+	var targets []*target
+	var texts []search.Entry
+	s.walk(ctx, h.inv.target, CLI, func(t *target, err *Error) {
+		cmd := t.command()
+		if err != nil && cmd.Load != nil {
+			s.warn("not searched: " + err.Message)
+		}
+		targets = append(targets, t)
+		texts = append(texts, search.Entry{
+			Name: t.op + " " + strings.Join(cmd.Aliases, " "), Summary: cmd.Summary, Rest: cmd.Details + " " + t.usageLine(),
+		})
+	})
+	hits := search.Rank(texts, query)
+	mostWords := 0
+	for _, hit := range hits {
+		mostWords = max(mostWords, hit.Words)
+	}
+	hits = slices.DeleteFunc(hits, func(hit search.Hit) bool { return hit.Words < mostWords })
+
+	help := &searchHelp{Query: s.secrets().Text(query)}
+	help.Commands, help.helpPaging = h.listPage(len(hits), func(i int) helpEntry {
+		t := targets[hits[i].Index]
+		return t.helpEntry(t.op)
+	})
+	return help, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -115,4 +116,31 @@ func TestAHandlerTakesACallWrittenByHand(t *testing.T) {
 	require.NoError(t, c.Log("info", "x"))
 	assert.Equal(t, "ann", c.String("name"))
 	assert.Equal(t, 3, c.Int("n"))
+}
+
+func TestReadsFromManyGoroutinesAreAllRecorded(t *testing.T) {
+	app := newApp(do("x", func(_ context.Context, c *agcli.Call) (any, error) {
+		var wg sync.WaitGroup
+		for _, key := range []string{"no-input", "no-cache", "stdin", "no-color"} {
+			wg.Go(func() { c.Bool(key) })
+		}
+		wg.Wait()
+		return nil, nil
+	}))
+	for range 2000 {
+		require.NotContains(t, runRaw(t.Context(), app, "", "x", "--stdin").stdout, "did not read")
+	}
+}
+
+func TestTheHostCanFixAppWideFlags(t *testing.T) {
+	app := newApp(with(echo("rm"), func(c *agcli.Command) { c.Safety = agcli.Confirm }), with(echo("about"), func(c *agcli.Command) { c.Standalone = true }))
+	app.Flags, app.Params, app.Getenv = "--org <o>", map[string]agcli.Param{"org": {Env: "ORG"}}, env("ORG", "from env")
+	call := func(op, args string) gjson.Result {
+		answer := app.Invoke(t.Context(), agcli.Request{Op: op, Args: []byte(args), Fixed: map[string]json.RawMessage{"org": []byte(`"acme"`)}})
+		return checked(t, string(answer.JSON), int(answer.ExitCode))
+	}
+	assert.Equal(t, `{"org":"acme"}`, call("rm", `{"confirm":true}`).Get("result").Raw)
+	assert.Equal(t, `{"confirm":true}`, call("rm", "").Get("next_actions.0.arguments").Raw)
+	assert.Equal(t, `{"org":"acme"}`, call("about", `{"org":"acme"}`).Get("result").Raw)
+	assert.Equal(t, "PERMISSION_DENIED", call("about", `{"org":"other"}`).Get("error.code").Str)
 }

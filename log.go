@@ -1,15 +1,13 @@
 package agcli
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
+	"github.com/agcli-go/agcli/internal/await"
+	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/lines"
 	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/shape"
@@ -35,149 +33,115 @@ type Log struct {
 	cuts []shape.Cut
 }
 
-func (l Log) log() Log { return l }
+// A logHolder is a [Log], or a struct that embeds one.
+type logHolder interface{ heldLog() Log }
+
+func (l Log) heldLog() Log { return l }
 
 // Tail reads r to its end and returns the last n lines, or as many as fit the
 // budget, in constant memory. With n of 0 it takes the budget's Items. Unless r
 // is a regular file and the caller is at a command line, what it held is saved to
 // a file when lines are left out. Secrets inside URLs are masked in both.
 func (c *Call) Tail(ctx context.Context, r io.Reader, n int) (*Log, error) {
-	return interruptible(ctx, func() (*Log, error) { return c.readLog(ctx, r, n, false) })
+	return c.readLog(ctx, r, lines.Window{Lines: n})
 }
 
 // Head is like [Call.Tail] for the first lines.
 func (c *Call) Head(ctx context.Context, r io.Reader, n int) (*Log, error) {
-	return interruptible(ctx, func() (*Log, error) { return c.readLog(ctx, r, n, true) })
+	return c.readLog(ctx, r, lines.Window{Lines: n, Head: true})
 }
 
-func (c *Call) readLog(ctx context.Context, source io.Reader, n int, head bool) (*Log, error) {
-	r := c.run
-	if r == nil { // a Call that a test wrote by hand
-		r = (&App{}).newRun(CLI, IO{})
-		_ = r.start()
+// readLog returns when ctx ends, even if a read is blocked.
+func (c *Call) readLog(ctx context.Context, source io.Reader, window lines.Window) (*Log, error) {
+	s, inv := c.session, c.inv
+	if s == nil { // A test wrote the Call by hand, so the defaults apply.
+		s = new(App).newCheck(nil, CLI)
+		inv, _ = s.accept(ctx)
 	}
-	budget := r.budget()
-	if n <= 0 {
-		n = budget.Items
+	log, err := await.Run(ctx, await.Patience{}, func() (*Log, error) {
+		return s.readLog(inv, lines.WithContext(ctx, source), lines.PathOf(source), window)
+	})
+	if err != nil && ctx.Err() != nil {
+		return nil, endOf(ctx)
 	}
-	// The rest of the budget is for the envelope around the lines.
-	window := lines.Window{Lines: n, Head: head, Room: budget.Bytes*3/4 - minBytes/2, Chars: budget.Chars}
+	return log, err
+}
+
+// readLog passes source through the window. path is the file that it reads, or "".
+func (s *session) readLog(inv *invocation, source io.Reader, path string, window lines.Window) (*Log, error) {
+	budget := inv.budget()
+	if window.Lines <= 0 {
+		window.Lines = budget.Items
+	}
+	window.Room = budget.Bytes*3/4 - minBytes/2 // The rest is for the envelope around the lines.
+	window.Chars = budget.Chars
+
+	copied := spill.Spool{App: s.app.Name}
+	if s.caller.remote() { // It will get the whole through us, so that must be a masked copy.
+		path = ""
+		copied.Limit = maxCopy
+	}
 	var sink io.Writer = &window
-	path := wholeFile(source)
-	copied := spool{app: r.app.Name}
-	if r.req != nil { // the caller will get the whole through us, so it must be a masked copy
-		path, copied.limit = "", maxCopy
-	}
 	if path == "" {
 		sink = io.MultiWriter(&window, &copied)
 	}
-	err := r.secrets().Copy(sink, contextReader{ctx, source}, path == "")
-	log := &Log{}
-	var cuts []lines.Cut
-	log.Entries, cuts, log.Total = window.End()
-	for i, entry := range log.Entries {
-		log.Entries[i] = secret.URLs(entry)
+	if err := s.secrets().Copy(sink, source, path == ""); err != nil {
+		copied.Discard()
+		return nil, err
 	}
-	log.Lines, log.Dropped = len(log.Entries), log.Total-len(log.Entries)
+
+	entries, cuts, total := window.End()
+	for i, entry := range entries {
+		entries[i] = secret.URLs(entry)
+	}
+	log := &Log{Lines: len(entries), Total: total, Dropped: total - len(entries), Entries: entries}
 	log.Truncated = log.Dropped > 0 || len(cuts) > 0
 	for _, cut := range cuts {
 		log.cuts = append(log.cuts, shape.Cut{Path: fmt.Sprint("result.entries.", cut.Entry), Kept: cut.Kept, Total: cut.Total})
 	}
+	if !log.Truncated {
+		copied.Discard()
+		return log, nil
+	}
+
 	if path == "" {
-		var saveErr error
-		if path, saveErr = copied.close(err == nil && log.Truncated); saveErr != nil {
-			e := r.tooLarge(fmt.Sprintf("the log is over the budget and can't be saved to a file: %v", saveErr), "")
+		var err error
+		path, err = copied.Keep()
+		if err != nil {
+			e := s.tooLarge(inv, fmt.Sprintf("the log is over the budget and can't be saved to a file: %v", err), "")
 			e.Data = map[string]bool{"handler_ran": true}
 			return nil, e
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case log.Truncated && path == "":
-		r.notice("the log is over 64 MiB, so no copy of the whole is kept; ask for more lines")
-	case log.Truncated:
-		log.FullOutput = r.locate(path)
+	if path == "" {
+		s.notice("the log is over 64 MiB, so no copy of the whole is kept; ask for more lines")
+	} else {
+		log.FullOutput = s.caller.locate(path)
 	}
 	return log, nil
 }
 
-// wholeFile returns the path of r if it is a regular file at its start, which
-// the caller can read again by that path.
-func wholeFile(r io.Reader) string {
-	f, ok := r.(*os.File)
-	if !ok {
-		return ""
-	}
-	path, err := filepath.Abs(f.Name())
-	opened, statErr := f.Stat()
-	named, nameErr := os.Stat(path)
-	offset, seekErr := f.Seek(0, io.SeekCurrent)
-	if errors.Join(err, statErr, nameErr, seekErr) != nil || !opened.Mode().IsRegular() || offset != 0 || !os.SameFile(opened, named) ||
-		strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
-		return ""
-	}
-	return path
+// A logResult is a result that is, or embeds, a [Log].
+type logResult struct {
+	valueResult
+	log Log
 }
 
-type contextReader struct {
-	ctx context.Context
-	r   io.Reader
+func newLogResult(value logHolder, doc string) result {
+	if jsonw.Member(doc, "dropped") == "" { // The pointer to the Log is nil.
+		return &valueResult{doc}
+	}
+	return &logResult{valueResult{doc}, value.heldLog()}
 }
 
-func (c contextReader) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.r.Read(p)
-}
+func (*logResult) kind() string { return "log" }
 
-// A spool keeps what is written to it: a little in memory, more in a spill file.
-// It reports a failure only if the copy turns out to be needed.
-type spool struct {
-	app string
-	// Past limit bytes, unless that is 0, it keeps nothing.
-	limit, size int
-	held        bytes.Buffer
-	file        *os.File
-	err         error
-}
+func (r *logResult) project(a *answer) *Error { return r.projectKeeping(a, shape.KeepPartial) }
 
-func (s *spool) Write(p []byte) (int, error) {
-	if s.size += len(p); s.over() {
-		return len(p), nil
+func (r *logResult) fill(a *answer, _ int) {
+	a.body = r.doc
+	if len(r.log.cuts) > 0 {
+		a.cuts = slices.Concat(r.log.cuts, a.cuts)
+		a.fullOutput = r.log.FullOutput
 	}
-	if s.held.Write(p); s.held.Len() > 64<<10 {
-		s.flush()
-	}
-	return len(p), nil
-}
-
-func (s *spool) over() bool { return s.limit > 0 && s.size > s.limit }
-
-func (s *spool) flush() {
-	if s.file == nil && s.err == nil {
-		s.file, s.err = spill.Create(s.app, ".log")
-	}
-	if s.err == nil {
-		_, s.err = s.held.WriteTo(s.file)
-	}
-	s.held.Reset()
-}
-
-func (s *spool) close(keep bool) (string, error) {
-	if keep = keep && !s.over(); keep {
-		s.flush()
-	}
-	if s.file != nil {
-		if s.err = errors.Join(s.err, s.file.Close()); keep && s.err == nil {
-			return s.file.Name(), nil
-		}
-		_ = os.Remove(s.file.Name()) // or a later sweep does
-	}
-	if !keep {
-		return "", nil
-	}
-	return "", s.err
 }

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/secret"
+	"github.com/agcli-go/agcli/internal/shape"
 )
 
 // Step reports that a named part of a stream's work has started, runs it, and
@@ -19,7 +22,7 @@ func (c *Call) Step(name string, work func() error) error {
 		return work()
 	}
 	report := func(status string, took time.Duration, failure error) error {
-		b := c.run.beginEvent("step")
+		b := newEvent("step")
 		b.Text("name", name)
 		b.Text("status", status)
 		if status != "started" {
@@ -28,7 +31,7 @@ func (c *Call) Step(name string, work func() error) error {
 		if failure != nil {
 			b.Text("error", failure.Error())
 		}
-		return c.run.emit(b, true)
+		return c.emit(b)
 	}
 	if err := report("started", 0, nil); err != nil {
 		return err
@@ -48,13 +51,13 @@ func (c *Call) Progress(name string, percent float64, message string) error {
 	if !c.streaming() {
 		return nil
 	}
-	b := c.run.beginEvent("progress")
+	b := newEvent("progress")
 	b.Text("name", name)
 	if percent >= 0 {
 		b.Raw("percent", strconv.FormatFloat(math.Round(min(percent, 100)*10)/10, 'f', -1, 64))
 	}
 	b.OptText("message", message)
-	return c.run.emit(b, true)
+	return c.emit(b)
 }
 
 // Log adds a line of text to a stream. level is such as "info", "warn" or "error".
@@ -63,12 +66,12 @@ func (c *Call) Log(level, message string) error {
 		return nil
 	}
 	if !utf8.ValidString(message) {
-		c.run.noticeLoss("an event")
+		c.session.noticeBadBytes("an event")
 	}
-	b := c.run.beginEvent("log")
+	b := newEvent("log")
 	b.Text("level", level)
 	b.Text("message", message)
-	return c.run.emit(b, true)
+	return c.emit(b)
 }
 
 // Event adds any data to a stream.
@@ -76,106 +79,109 @@ func (c *Call) Event(name string, data any) error {
 	if !c.streaming() {
 		return nil
 	}
-	doc, err := c.run.marshal(data, "an event")
-	if err == nil {
-		err = tooDeep(doc, "an event")
-	}
+	doc, err := c.session.marshalShallow(data, "an event")
 	if err != nil {
-		c.run.notice(err.Message)
+		c.session.notice(err.Message)
 		return err
 	}
-	b := c.run.beginEvent("event")
+	b := newEvent("event")
 	b.Text("name", name)
 	b.Raw("data", doc)
-	return c.run.emit(b, true)
+	return c.emit(b)
 }
 
 // streaming reports whether events have anywhere to go, and tells the caller if not.
 func (c *Call) streaming() bool {
-	if c.run != nil && !c.run.streams() {
-		c.run.notice("events were dropped, because the command is not declared a Stream")
+	if c.inv == nil {
+		return false
 	}
-	return c.run != nil && c.run.streams()
+	if !c.inv.streams() {
+		c.session.notice("events were dropped, because the command is not declared a Stream")
+	}
+	return c.inv.streams()
 }
 
-func (r *run) streams() bool { return r.cmd().Stream && !r.wantsHelp() }
-
-func (r *run) beginEvent(kind string) jsonw.Buffer {
-	b := append(make(jsonw.Buffer, 0, 192), `{"type":"`...)
-	return append(append(b, kind...), '"')
+// newEvent starts the JSON of an event.
+func newEvent(eventType string) jsonw.Buffer {
+	b := append(make(jsonw.Buffer, 0, 192), '{')
+	b.Text("type", eventType)
+	return b
 }
 
-// emit masks and bounds an event, ends it with the time and writes it.
-func (r *run) emit(b jsonw.Buffer, mask bool) error {
-	doc := string(append(b, '}'))
-	if mask {
-		if secrets := r.secrets(); !secrets.Empty() || hasURL(doc) {
-			head := len(`{"type":"`) + len(jsonw.Member(doc, "type")) - 1 // the type is not data
-			doc = doc[:head] + secret.JSON(doc[head:], secrets.Text)
-		}
+// emit masks one of the handler's events, and sends it.
+func (c *Call) emit(event jsonw.Buffer) error {
+	doc := event.End('}')
+	if mask := c.session.secrets(); !mask.Empty() || strings.Contains(doc, "://") {
+		afterType := strings.IndexByte(doc, ',') // The type is not data.
+		doc = doc[:afterType] + secret.JSON(doc[afterType:], mask.Text)
 	}
-	doc = r.fitEvent(doc)
-	o := &r.out
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.ended {
+	return c.session.sendEvent(c.inv, doc)
+}
+
+// An eventStream lets one event through at a time, and none after its end. Its lock
+// is not the session's, since it is held while a slow reader blocks the write.
+type eventStream struct {
+	mu    sync.Mutex
+	ended bool
+	line  jsonw.Buffer // reused for each event
+}
+
+func (e *eventStream) end() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ended = true
+}
+
+// eventTime is the layout of an event's "ts".
+const eventTime = "2006-01-02T15:04:05.999Z07:00"
+
+// sendEvent bounds an event, adds the time, and hands it to the caller.
+func (s *session) sendEvent(inv *invocation, doc string) error {
+	doc = s.fitEvent(inv, doc)
+	stream := &s.events
+	stream.mu.Lock()
+	defer stream.mu.Unlock()
+	if stream.ended {
 		return errors.New("agcli: the stream has ended")
 	}
-	line := append(append(o.line[:0], doc[:len(doc)-1]...), `,"ts":"`...)
-	line = append(r.now().AppendFormat(line, "2006-01-02T15:04:05.999Z07:00"), '"', '}')
-	o.line = line
-	if r.req == nil {
-		line, err := r.present(line, "event")
-		if err == nil {
-			_, err = o.Write(line)
+	stream.line = append(stream.line[:0], strings.TrimSuffix(doc, "}")...)
+	stream.line.Time("ts", s.now().UTC(), eventTime)
+	stream.line.Close('}')
+	return s.caller.sendEvent(s, inv, stream.line)
+}
+
+// fitEvent cuts an event that is over the budget, and notes that in it.
+func (s *session) fitEvent(inv *invocation, doc string) string {
+	size := inv.budget().Bytes - len(`,"ts":"2006-01-02T15:04:05.999Z"`+"\n")
+	fits := func(doc string) bool {
+		if inv.format == nil || len(doc) > size {
+			return len(doc) <= size
 		}
-		return err
+		shown, _ := s.present(inv, inv.format, []byte(doc), "event") // Sending it reports the error.
+		return len(shown) <= size
 	}
-	if failed := o.err.Load(); failed != nil {
-		return *failed
+	if fits(doc) {
+		return doc
 	}
-	r.events.add(string(line), r.budget())
-	if r.req.OnEvent != nil {
-		if err := r.req.OnEvent(line); err != nil {
-			o.fail(err)
-			return err
+	fullOutput, err := s.spill(doc)
+	if err != nil {
+		s.notice("an event was cut and can't be saved to a file")
+	}
+	shorten := func(room int) string {
+		short, cuts := shape.Shorten(doc, nil, room, 0)
+		if len(cuts) == 0 {
+			return doc
 		}
+		return strings.TrimSuffix(short, "}") + `,"truncated":` + shape.Report(fullOutput, cuts) + "}"
 	}
-	return nil
-}
-
-// An eventTail holds the last events of a stream for Invoke's answer.
-type eventTail struct {
-	lines       []string
-	size, total int
-}
-
-func (t *eventTail) add(line string, budget Budget) {
-	t.lines, t.size, t.total = append(t.lines, line), t.size+len(line)+1, t.total+1
-	// Even without a budget, an endless stream must not fill the memory.
-	for len(t.lines) > budget.Items || t.size > min(budget.Bytes/3, maxArgs) {
-		t.size -= len(t.lines[0]) + 1
-		t.lines = t.lines[1:]
+	if room := shape.NearlyLargest(minRoom, size, func(room int) bool { return fits(shorten(room)) }); room > 0 {
+		return shorten(room)
 	}
-}
-
-// readEpoch fixes the clock at SOURCE_DATE_EPOCH, if that is set.
-func (r *run) readEpoch() {
-	if text := r.app.getenv("SOURCE_DATE_EPOCH"); text != "" {
-		const year10000 = 253402300800 // beyond RFC 3339
-		if seconds, err := strconv.ParseInt(text, 10, 64); err == nil && 0 <= seconds && seconds < year10000 {
-			epoch := time.Unix(seconds, 0)
-			r.epoch = &epoch
-		}
-	}
-}
-
-func (r *run) now() time.Time {
-	switch {
-	case r.app.Now != nil:
-		return r.app.Now().UTC()
-	case r.epoch != nil:
-		return r.epoch.UTC()
-	}
-	return time.Now().UTC()
+	// Only an event's data can be an object with that many members.
+	lostData := shape.Cut{Path: "data", Total: utf8.RuneCountInString(jsonw.Member(doc, "data"))}
+	b := newEvent("event")
+	b.Text("name", shape.Clip(jsonw.Text(jsonw.Member(doc, "name")), 200))
+	b.Raw("data", "null")
+	b.Raw("truncated", shape.Report(fullOutput, []shape.Cut{lostData}))
+	return b.End('}')
 }

@@ -9,17 +9,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/cursor"
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/shape"
+	"github.com/agcli-go/agcli/internal/spec"
 )
 
-const (
-	// maxBatch is the most rows that a handler is asked for at once.
-	maxBatch = 1000
-	// maxFields is the most fields that a list names.
-	maxFields = 100
-)
+// maxBatch is the most rows that a handler is asked for at once.
+const maxBatch = 1000
 
 // A Page is the result of a handler that pages at its source, by Call.Limit and
 // Call.Cursor. For a larger limit, or --full, the handler is called until it is met.
@@ -34,217 +32,215 @@ type Page[T any] struct {
 	Total int
 }
 
-// A batch is the rows that one call fetched.
+// A batch is the rows that were fetched for one call, of any type.
 type batch struct {
-	rows  reflect.Value
+	items reflect.Value // a slice
 	next  string
 	total int
 }
 
+// A pager is a [Page] of any type.
 type pager interface {
-	batch() batch
-	with(batch) any
+	toBatch() batch
+	// fromBatch returns a Page of the same type with other contents.
+	fromBatch(batch) any
 }
 
-func (p Page[T]) batch() batch { return batch{reflect.ValueOf(p.Items), p.Next, p.Total} }
+func (p Page[T]) toBatch() batch { return batch{reflect.ValueOf(p.Items), p.Next, p.Total} }
 
-func (Page[T]) with(b batch) any {
-	items, _ := b.rows.Interface().([]T)
+func (Page[T]) fromBatch(b batch) any {
+	items, _ := b.items.Interface().([]T)
 	return Page[T]{items, b.next, b.total}
 }
 
-func (r *run) batchOf(value any) (batch, *Error) {
+// batchOf returns the rows that a paged command's handler returned.
+func (inv *invocation) batchOf(value any) (batch, *Error) {
 	if v := reflect.ValueOf(value); value == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return batch{rows: reflect.ValueOf([]any{})}, nil
+		return batch{items: reflect.ValueOf([]any{})}, nil
 	}
 	if p, ok := value.(pager); ok {
-		return p.batch(), nil
+		return p.toBatch(), nil
 	}
-	if rows, ok := jsonw.List(value); ok {
-		return batch{rows: rows}, nil
+	if items, ok := jsonw.List(value); ok {
+		return batch{items: items}, nil
 	}
-	return batch{}, BadDefinition("command %q is Paged, but returned %T and not a slice or a Page", r.op, value)
+	return batch{}, BadDefinition("command %q is Paged, but returned %T and not a slice or a Page", inv.op, value)
 }
 
-// limit returns how many rows the page may have.
-func (r *run) limit() int {
-	budget := r.budget()
-	n, _ := strconv.Atoi(r.flags[flagLimit].text)
-	return min(cmp.Or(n, budget.Items), budget.Bytes/2, maxLimit) // a row takes two bytes at least
+// pageSize returns how many rows the page may have.
+func (inv *invocation) pageSize() int {
+	budget := inv.budget()
+	limit, _ := strconv.Atoi(inv.args.Flag(flagLimit))
+	return min(cmp.Or(limit, budget.Items), budget.Bytes/2, maxLimit) // A row takes two bytes at least.
 }
 
 // batchSize returns how many rows to fetch from a handler that pages at its source.
-func (r *run) batchSize() int {
+func (inv *invocation) batchSize() int {
 	switch {
-	case r.cursor.Count > 0: // the same batch again, for the rest of it
-		return max(1, r.cursor.Size)
-	case r.budget().Bytes < unlimited:
-		return min(r.limit(), maxBatch)
+	case inv.cursor.Count > 0: // The same batch is fetched again, for the rest of it.
+		return max(1, inv.cursor.Size)
+	case inv.budget().Bytes < unlimited:
+		return min(inv.pageSize(), maxBatch)
 	}
-	return r.limit()
+	return inv.pageSize()
 }
 
-// fetchRest calls the handler again while it has fewer rows than were asked for
-// only because it is never asked for more than maxBatch.
-func (r *run) fetchRest(ctx context.Context, c *Call, value any) (any, error) {
-	first, ok := value.(pager)
-	size := r.batchSize()
-	if !ok || size <= maxBatch {
+// fetchRest calls the handler again while it has returned fewer rows than the call
+// wants only because it is never asked for more than maxBatch.
+func (inv *invocation) fetchRest(ctx context.Context, c *Call, value any) (any, error) {
+	firstPage, isPage := value.(pager)
+	wanted := inv.batchSize()
+	if !isPage || wanted <= maxBatch {
 		return value, nil
 	}
-	all, _ := r.batchOf(value)
+	all, _ := inv.batchOf(value)
 	if all.next == "" {
 		return value, nil
 	}
-	all.rows = all.rows.Slice3(0, all.rows.Len(), all.rows.Len()) // appending must not write to the handler's array
-	for again := *c; all.next != "" && all.rows.Len() < size; {
+	all.items = all.items.Slice3(0, all.items.Len(), all.items.Len()) // Appending must not write to the handler's array.
+	for again := *c; all.next != "" && all.items.Len() < wanted; {
 		if ctx.Err() != nil {
 			return nil, endOf(ctx)
 		}
-		again.Cursor, again.Limit = all.next, min(size-all.rows.Len(), maxBatch)
-		value, err := r.cmd().Handler.handle(ctx, &again)
+		again.Cursor = all.next
+		again.Limit = min(wanted-all.items.Len(), maxBatch)
+		value, err := inv.command().Handler.handle(ctx, &again)
 		if err != nil {
 			return nil, err
 		}
-		more, _ := r.batchOf(value)
-		if !more.rows.IsValid() || more.rows.Type() != all.rows.Type() || more.next == all.next {
-			return nil, BadDefinition("command %q did not return the next Page for its own cursor", r.op)
+		more, _ := inv.batchOf(value)
+		if !more.items.IsValid() || more.items.Type() != all.items.Type() || more.next == all.next {
+			return nil, BadDefinition("command %q did not return the next Page for its own cursor", inv.op)
 		}
-		all.rows, all.next = reflect.AppendSlice(all.rows, more.rows), more.next
+		all.items = reflect.AppendSlice(all.items, more.items)
+		all.next = more.next
 	}
-	return first.with(all), nil
+	return firstPage.fromBatch(all), nil
 }
 
-// identity is what ties a cursor to its call.
-func (r *run) identity() string {
-	if r.wantsHelp() {
-		return "help " + r.op + " " + r.flags[flagSearch].text
+// cursorScope returns the text that ties a cursor to its call.
+func (inv *invocation) cursorScope() string {
+	if inv.wantsHelp() {
+		return "help " + inv.op + " " + inv.args.Flag(flagSearch)
 	}
-	return r.op + string(r.arguments(func(p *param, _ *input) bool { return !p.secret && p.shared == noFlag }))
+	return inv.op + string(inv.args.Object(inv.params, func(p *spec.Param, _ binding.Value) bool { return !p.Secret && p.Shared == nil }))
 }
 
-func (r *run) readCursor() *Error {
-	s := r.flags[flagCursor]
-	var ok bool
-	if s.text == "" {
+func (s *session) readCursor(inv *invocation) *Error {
+	token := inv.args.Flag(flagCursor)
+	if token == "" {
 		return nil
 	}
-	if r.cursor, ok = cursor.Decode(s.text, r.identity()); !ok {
-		return r.invalidCursor("the cursor is damaged, or belongs to a call with other arguments")
+	position, ok := cursor.Decode(token, inv.cursorScope())
+	if !ok {
+		return s.invalidCursor("the cursor is damaged, or belongs to a call with other arguments")
 	}
+	inv.cursor = position
 	return nil
 }
 
-func (r *run) invalidCursor(message string) *Error {
-	return &Error{Exit: ExitUsage, Code: "INVALID_CURSOR", Message: message, Fix: "Start again without " + r.flagLabel(flagCursor) + "."}
+func (s *session) invalidCursor(message string) *Error {
+	return usageError("INVALID_CURSOR", message, "Start again without "+s.caller.nameSetting(flagCursor)+".")
 }
 
-// A list is a page of rows on its way into an answer.
-type list struct {
+// offerNextPage returns the action that repeats a call from a cursor on.
+func (s *session) offerNextPage(inv *invocation, token string) []string {
+	return s.offerRepeat(inv, "Next page", "next-page", func(args *binding.Arguments) {
+		if inv.wantsHelp() {
+			args.ClearValues()
+		}
+		args.SetFlag(flagCursor, token)
+	})
+}
+
+// A listResult is one page of a paged command's rows.
+type listResult struct {
 	batch
-	at    cursor.Cursor // what was delivered before this page
-	raw   string        // the page's rows, as the handler gave them
-	whole string        // masked
-	items string        // and projected; "" if --select asked only for metadata
-	count int
-	// With --select, only the metadata in asked stays.
+	// delivered is the part of the batch that earlier pages have shown.
+	delivered cursor.Cursor
+	count     int
+	// The page's rows as a JSON array: as the handler gave them, masked, and projected.
+	// projected is "" if --select asked only for members of the list itself.
+	original, masked, projected string
+	// Once --select has matched, only the list's own members that it names stay.
 	selected bool
-	asked    []string
+	named    []string
 }
 
-// page makes the body of a paged command's answer.
-func (r *run) page(a *answer, value any) (err *Error) {
-	l := &list{at: r.cursor}
-	if l.batch, err = r.batchOf(value); err != nil {
-		return err
+func newListResult(a *answer, value any) (result, *Error) {
+	inv := a.inv
+	fetched, err := inv.batchOf(value)
+	if err != nil {
+		return nil, err
 	}
-	l.at.Size = r.batchSize()
-	if l.at.Count > 0 {
-		if err := r.resume(l); err != nil {
+	l := &listResult{batch: fetched, delivered: inv.cursor}
+	l.delivered.Size = inv.batchSize()
+	if l.delivered.Count > 0 {
+		if err := l.findDelivered(a); err != nil {
+			return nil, err
+		}
+	}
+	from := l.delivered.Start + l.delivered.Count
+	l.count = min(inv.pageSize(), l.items.Len()-from)
+	l.original, err = a.session.marshal(l.items.Slice(from, from+l.count).Interface(), "the result")
+	return l, err
+}
+
+// findDelivered finds the rows that earlier pages have shown, which may have moved.
+func (l *listResult) findDelivered(a *answer) *Error {
+	start, found, err := l.delivered.Locate(l.items.Len(), func(from, to int) (hashes []uint64, err error) {
+		err = a.session.guard(func() error {
+			doc, _, err := jsonw.Marshal(l.items.Slice(from, to).Interface())
+			hashes = hashRows(a, doc)
 			return err
-		}
-	}
-	from := l.at.Start + l.at.Count
-	l.count = min(r.limit(), l.rows.Len()-from)
-	if l.raw, err = r.marshal(l.rows.Slice(from, from+l.count).Interface(), "the result"); err != nil {
-		return err
-	}
-	l.whole = r.redact(l.raw)
-	if err := r.projectList(a, l); err != nil {
-		return err
-	}
-	if err := tooDeep(l.items, "the result"); err != nil {
-		return err
-	}
-	a.kind, a.list = "list", l
-	r.fillList(a, l.count)
-	return nil
-}
-
-// resume finds the rows that were delivered already, which may have moved.
-func (r *run) resume(l *list) (err *Error) {
-	const chunk = 64
-	var hashes []uint64
-	base := -1
-	start, ok := l.at.Locate(l.rows.Len(), func(row int) uint64 {
-		if first := row - row%chunk; first != base && err == nil {
-			var doc string
-			_, failure := r.guard(func() (_ any, err error) {
-				doc, _, err = jsonw.Marshal(l.rows.Slice(first, min(first+chunk, l.rows.Len())).Interface())
-				return nil, err
-			})
-			if failure != nil {
-				err = unserializable("the result", failure)
-			}
-			base, hashes = first, r.hashRows(hashes[:0], doc, chunk)
-		}
-		if err != nil {
-			return 0
-		}
-		return hashes[row-base]
+		})
+		return hashes, err
 	})
 	switch {
 	case err != nil:
-		return err
-	case !ok:
-		return r.invalidCursor("rows of the earlier pages have changed since, so going on could skip or repeat some")
-	case start > l.at.Start:
-		r.notice(fmt.Sprintf("new rows before the first page are not shown: %d", start-l.at.Start))
+		return unserializable("the result", err)
+	case !found:
+		return a.session.invalidCursor("rows of the earlier pages have changed since, so going on could skip or repeat some")
+	case start > l.delivered.Start:
+		a.session.notice(fmt.Sprintf("new rows before the first page are not shown: %d", start-l.delivered.Start))
 	}
-	l.at.Start = start
+	l.delivered.Start = start
 	return nil
 }
 
-// hashRows appends the identities of the first n rows of a JSON array.
-func (r *run) hashRows(hashes []uint64, rows string, n int) []uint64 {
-	jsonw.Each(rows, func(_, row string) bool {
-		if out := r.cmd().Output; out != nil && out.Key != "" && row[0] == '{' {
-			key := jsonw.Member(row, out.Key)
-			if row = cmp.Or(key, row); key == "" {
-				r.notice(fmt.Sprintf("a row lacks %q, which the command declares as its key", out.Key))
-			}
-		}
-		hashes = append(hashes, cursor.Hash(row))
-		return len(hashes) < n
-	})
+// hashRows returns the identity of each row of a JSON array.
+func hashRows(a *answer, rows string) []uint64 {
+	key := a.inv.outputRules().Key
+	hashes, keyless := cursor.HashRows(rows, key)
+	if keyless {
+		a.session.notice(fmt.Sprintf("a row lacks %q, which the command declares as its key", key))
+	}
 	return hashes
 }
 
-// projectList applies --select and --compact to the rows, which both items.id
-// and id reach. A name that no row has may be one of the list's own.
-func (r *run) projectList(a *answer, l *list) *Error {
-	l.items = l.whole
-	if !r.flags[flagSelect].set && !r.on(flagCompact) {
-		return nil
-	}
-	isOwn := func(path shape.Path) bool {
-		return len(path) == 1 && slices.Contains([]string{"count", "total", "truncated", "next_cursor", "fields"}, path[0])
-	}
-	p, err := r.narrow(l.whole, r.paths, func(path shape.Path) []shape.Path {
+func (*listResult) kind() string { return "list" }
+
+func (l *listResult) rows() int { return l.count }
+
+func (l *listResult) mask(a *answer) { l.masked = a.session.maskData(l.original) }
+
+func (*listResult) cuttable(body string) (string, shape.Path) {
+	return jsonw.Member(body, "items"), shape.Path{"result", "items"}
+}
+
+// isListMember reports whether a path names one of the members beside a list's items.
+func isListMember(path shape.Path) bool {
+	return len(path) == 1 && slices.Contains([]string{"count", "total", "truncated", "next_cursor", "fields"}, path[0])
+}
+
+// project reaches the rows by both items.id and id. A name that no row has may be
+// one of the list's own members.
+func (l *listResult) project(a *answer) *Error {
+	p, err := a.project(l.masked, func(path shape.Path) []shape.Path {
 		switch {
 		case path[0] == "items":
 			return []shape.Path{path[1:], path}
-		case l.count == 0 && isOwn(path):
+		case l.count == 0 && isListMember(path):
 			return nil
 		}
 		return []shape.Path{path}
@@ -253,114 +249,98 @@ func (r *run) projectList(a *answer, l *list) *Error {
 		return err
 	}
 	var misses []shape.Path
-	for _, path := range p.misses {
-		if isOwn(path) {
-			l.asked = append(l.asked, path[0])
+	for _, path := range p.Misses {
+		if isListMember(path) {
+			l.named = append(l.named, path[0])
 		} else {
 			misses = append(misses, path)
 		}
 	}
-	if l.items, l.selected = p.doc, p.selected || len(l.asked) > 0; l.selected && !p.selected {
-		l.items = ""
+	l.selected = p.Selected || len(l.named) > 0
+	if p.Selected || !l.selected {
+		l.projected = p.Doc
 	}
-	r.warnOfMisses(a, misses, l.selected, l.whole, "items.")
-	return nil
+	a.warnOfMisses(misses, l.selected, l.masked, "items.")
+	return checkDepth(l.projected, "the result")
 }
 
-// fillList writes the list with its first n rows into the answer.
-func (r *run) fillList(a *answer, n int) {
-	l := a.list
-	next := r.nextCursor(l, n)
-	shown := func(key string) bool { return !l.selected || slices.Contains(l.asked, key) }
-	b := append(make(jsonw.Buffer, 0, 128+len(l.items)), '{')
-	b.OptRaw("items", firstRows(l.items, n, l.count))
-	if shown("count") {
-		b.Int("count", int64(n))
+func (l *listResult) fill(a *answer, rows int) {
+	s, inv := a.session, a.inv
+	shows := func(member string) bool { return !l.selected || slices.Contains(l.named, member) }
+	next := l.nextCursor(a, rows)
+	partial := next != "" // No selection hides that.
+	var fields []string
+	if shows("fields") {
+		fields = shape.Fields(l.firstRows(l.masked, rows), "items")
 	}
-	total := l.total
-	if total == 0 && (l.at.Source != "" || l.next != "") {
-		total = -1
+
+	b := append(make(jsonw.Buffer, 0, 128+len(l.projected)), '{')
+	b.OptRaw("items", l.firstRows(l.projected, rows))
+	if shows("count") {
+		b.Int("count", int64(rows))
 	}
-	if total >= 0 && (shown("total") || next != "") {
-		b.Int("total", int64(cmp.Or(total, l.rows.Len())))
+	if total, known := l.totalRows(); known && (shows("total") || partial) {
+		b.Int("total", int64(total))
 	}
-	if shown("truncated") || next != "" {
-		b.Bool("truncated", next != "")
+	if shows("truncated") || partial {
+		b.Bool("truncated", partial)
 	}
 	b.OptText("next_cursor", next)
-	var fields []string
-	if shown("fields") {
-		if fields = fieldsOf(firstRows(l.whole, n, l.count)); len(fields) > 0 {
-			b.Raw("fields", jsonw.Strings(fields))
-		}
+	if len(fields) > 0 {
+		b.Raw("fields", jsonw.Strings(fields))
 	}
-	if n < l.count && !l.selected && r.offers(flagSelect) {
-		b.Text("guidance", fmt.Sprintf("Only %d rows fit the output budget; %s makes rows smaller.", n, r.flagLabel(flagSelect)))
+	if rows < l.count && !l.selected && inv.scope().Accepts(flagSelect) {
+		b.Text("guidance", fmt.Sprintf("Only %d rows fit the output budget; %s makes rows smaller.", rows, s.caller.nameSetting(flagSelect)))
 	}
-	a.body, a.first, a.last = b.End('}'), nil, nil
-	if r.on(flagQuiet) {
+	a.body = b.End('}')
+
+	a.leading, a.trailing = nil, nil
+	if inv.args.On(flagQuiet) {
 		return
 	}
-	if next != "" {
-		a.first = r.offerRepeat("Next page", "next-page", func(again *run) { again.flags[flagCursor] = setting{next, true} })
+	if partial {
+		a.leading = s.offerNextPage(inv, next)
 	}
-	if len(fields) > 0 && !r.flags[flagSelect].set && r.applies(flagSelect) {
-		a.last = r.offerRepeat("Keep only the fields you need", "select", func(again *run) {
-			again.flags[flagSelect] = setting{strings.Join(fields, ","), true}
+	if len(fields) > 0 && !inv.args.HasFlag(flagSelect) && inv.scope().Lists(flagSelect) {
+		a.trailing = s.offerRepeat(inv, "Keep only the fields you need", "select", func(args *binding.Arguments) {
+			args.SetFlag(flagSelect, strings.Join(fields, ","))
 		})
 	}
 }
 
-// nextCursor returns the cursor for what follows the page's first n rows, if anything does.
-func (r *run) nextCursor(l *list, n int) string {
-	at := l.at
-	if at.Start+at.Count+n == l.rows.Len() {
-		if l.next == "" {
-			return ""
-		}
-		return cursor.Cursor{Source: l.next}.Encode(r.identity())
+// firstRows returns the first n rows of one of the page's arrays.
+func (l *listResult) firstRows(array string, n int) string {
+	if n == l.count || array == "" {
+		return array
 	}
-	at.Count += n
-	for _, hash := range r.hashRows(nil, l.raw, n) {
-		at.Sum += hash
-	}
-	return at.Encode(r.identity())
+	return shape.FirstElements(array, n)
 }
 
-// firstRows returns the first n of the count elements of a JSON array.
-func firstRows(rows string, n, count int) string {
-	if n == count || rows == "" {
-		return rows
+// totalRows returns the number of rows in all pages, if the handler has said it or returned them all.
+func (l *listResult) totalRows() (total int, known bool) {
+	if l.total == 0 && l.delivered.Source == "" && l.next == "" {
+		return l.items.Len(), true
 	}
-	end := 0
-	jsonw.Each(rows, func(_, row string) bool {
-		end += len(row) + 1
-		n--
-		return n > 0
-	})
-	return rows[:end] + "]"
+	return l.total, l.total > 0
 }
 
-// fieldsOf returns the sorted paths of the rows' members, unless they are too many to help.
-func fieldsOf(rows string) []string {
-	var keys []string
-	jsonw.Each(rows, func(_, row string) bool {
-		if i := 0; row[0] == '{' {
-			jsonw.Each(row, func(key, _ string) bool {
-				if (i >= len(keys) || keys[i] != key) && !slices.Contains(keys, key) {
-					keys = append(keys, key)
-				}
-				i++
-				return len(keys) <= maxFields
-			})
-		}
-		return len(keys) <= maxFields
-	})
-	for i, key := range keys {
-		keys[i] = shape.Path{"items", key}.String()
+// nextCursor returns the cursor for what follows the page's first n rows, or "" if nothing does.
+func (l *listResult) nextCursor(a *answer, n int) string {
+	position := l.delivered
+	switch endsBatch := position.Start+position.Count+n == l.items.Len(); {
+	case endsBatch && l.next == "":
+		return ""
+	case endsBatch:
+		position = cursor.Cursor{Source: l.next}
+	default:
+		position.Deliver(hashRows(a, l.firstRows(l.original, n)))
 	}
-	if slices.Sort(keys); len(keys) > maxFields || len(strings.Join(keys, "")) > 40*maxFields {
-		return nil
-	}
-	return keys
+	return position.Encode(a.inv.cursorScope())
+}
+
+// listSchema returns the JSON Schema of a list, given that of its items.
+func listSchema(items string) string {
+	return `{"type":"object","properties":{"items":` + items + `,"count":{"type":"integer"},"total":{"type":"integer"},` +
+		`"truncated":{"type":"boolean"},"next_cursor":{"type":"string"},"fields":{"type":"array","items":{"type":"string"}},` +
+		`"guidance":{"type":"string"}}}`
 }

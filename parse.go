@@ -1,372 +1,239 @@
 package agcli
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/agcli-go/agcli/internal/argv"
+	"github.com/agcli-go/agcli/internal/binding"
+	"github.com/agcli-go/agcli/internal/cmdline"
 	"github.com/agcli-go/agcli/internal/nearest"
-	"github.com/agcli-go/agcli/internal/schema"
-	"github.com/agcli-go/agcli/internal/usage"
+	"github.com/agcli-go/agcli/internal/proc"
 )
 
-// A lineParser reads one command line into a run.
+// Parse checks a command line as [App.Run] would, and returns the request that
+// means the same. It runs no handler and reads neither standard input nor the
+// environment. Flags that only the command line has, such as --quiet, are left
+// out. A call for help has "help" before its Op. The error is an [*Error].
+func (a *App) Parse(ctx context.Context, args []string) (Request, error) {
+	s := a.newCheck(args, CLI)
+	inv, err := s.accept(ctx)
+	if err != nil {
+		mask := s.secrets()
+		for _, arg := range args {
+			mask.AddLogin(arg[strings.Index(arg, "=")+1:])
+		}
+		err.Message = mask.Text(err.Message)
+		err.Fix = mask.Text(err.Fix)
+		return Request{}, err
+	}
+	if inv.wantsHelp() {
+		return Request{Op: strings.TrimSpace("help " + inv.op)}, nil
+	}
+	return Request{Op: inv.op, Args: json.RawMessage(inv.args.RequestJSON(inv.scope()))}, nil
+}
+
+// A lineParser follows a command line down the tree, while its reader sorts the
+// flags and operands into the arguments.
 type lineParser struct {
-	*run
-	scanner  argv.Scanner
-	operands []int  // indices of words
-	lost     *Error // why the command could not be found
-	problems problems
-	// suspect is the index of a word that follows an unknown flag, or a secret
-	// one that got no value, and so may be its value.
-	suspect int
+	session *session
+	surface Surface
+	reader  *cmdline.Reader
+	inv     *invocation
+	// unloaded says that the command named so far has a Load that has not run yet.
+	unloaded bool
+	// lost is why the line leads to no usable command. The rest of it is still
+	// read, to learn which words are secret and how to answer.
+	lost *Error
 }
 
-// parse routes a command line and sorts its words into inputs and flags. It goes
-// on after a mistake, to learn which words are secret and how to answer.
-func (r *run) parse(ctx context.Context, args []string) *Error {
-	r.args, r.words = args, make([]word, len(args))
-	p := lineParser{run: r, scanner: argv.Scanner{Args: args}, suspect: -1}
-	p.lost = r.start()
-	for {
-		if r.raw && !r.helping && p.lost == nil {
-			p.takeRaw()
-			break
-		}
-		t, ok := p.scanner.Next(r)
-		if !ok {
-			break
-		}
-		switch t.Kind {
-		case argv.Word:
-			p.word(ctx, t.At)
-		case argv.Set:
-			p.flag(ctx, &t)
-		default:
-			p.mistake(&t)
-		}
+func (p *lineParser) parse(ctx context.Context) *Error {
+	inv := p.inv
+	inv.target, p.lost = p.session.app.root()
+	for p.readItem(ctx) {
 	}
+	p.load(ctx)
+	// For a command without a handler, MISSING_HANDLER says more than a surplus operand would.
+	if p.lost == nil && (inv.command().Handler != nil || inv.askedForHelp) {
+		p.reader.AllotOperands(inv.params)
+	}
+	p.findSecrets()
+
+	problems := &inv.args.Problems
 	if p.lost != nil {
-		r.confused = true
-		if len(p.problems) > 0 && p.lost.Exit == ExitUsage {
-			return r.refuse(append(p.problems, problem{code: p.lost.Code, message: p.lost.Message, fix: p.lost.Fix}))
+		p.reader.Line.Confused = true
+		if len(*problems) == 0 || p.lost.Exit != ExitUsage {
+			return p.lost
 		}
-		return p.lost
+		problems.Add(p.lost.Code, "", p.lost.Message, p.lost.Fix)
+		return p.session.refuse(inv)
 	}
-	p.allot()
-	r.garbled = len(p.problems) > 0
-	if r.helping && len(p.problems) > 0 {
-		r.warnings = append(r.warnings, "ignored for help: "+r.refuse(p.problems).Message)
-		return nil
+	p.reader.Line.Garbled = len(*problems) > 0
+	if inv.askedForHelp && len(*problems) > 0 {
+		p.session.warn("ignored for help: " + problems.Message())
+		*problems = nil
 	}
-	return r.refuse(p.problems)
+	return p.session.refuse(inv)
 }
 
-func (p *lineParser) word(ctx context.Context, at int) {
-	text := p.args[at]
-	cmd, err := p.next(text)
-	switch {
-	case err != nil:
-		p.lost = err
-	case cmd != nil:
-		for i := range p.params {
-			if own := &p.params[i]; own.implicit && p.inputs[i].given() {
-				p.problems.add("UNKNOWN_FLAG", own.Key, fmt.Sprintf("%s is a flag of %s, not of its commands", own.Flag(), p.path()), "")
-			}
-		}
-		if cmd.Load != nil {
-			var cancel context.CancelFunc
-			ctx, cancel = p.loadContext(ctx)
-			defer cancel()
-		}
-		p.lost = p.descend(ctx, cmd)
-	case p.lost != nil || at == p.suspect:
-		p.words[at].role = roleHidden
-	case p.cmd().Handler == nil && !p.flags[flagSearch].set && strings.EqualFold(text, "help"):
-		p.helping = true
-	case p.helping && p.flags[flagSearch].set:
-		p.flags[flagSearch].text += " " + text
-		p.words[at].role = roleValue
-	case p.cmd().Handler != nil && (len(p.children) == 0 || p.takesOperands()), len(p.chain) > 1 && len(p.children) == 0:
-		p.words[at].role = roleOperand
-		p.operands = append(p.operands, at)
-	default:
-		hidden, _ := p.child(text)
-		if p.lost = p.unknownCommand(text, hidden); !plausible(text) {
-			p.words[at].role = roleHidden
-		}
+// readItem reads the next word or flag, and reports whether there may be more.
+func (p *lineParser) readItem(ctx context.Context) bool {
+	inv := p.inv
+	if inv.isRaw() && p.lost == nil {
+		p.reader.TakeRest()
+		return false
 	}
-}
-
-// next returns the command that a word names at this place, if any.
-func (p *lineParser) next(text string) (*Command, *Error) {
-	if p.lost != nil || len(p.operands) > 0 || p.scanner.Ended && p.cmd().Handler != nil || p.flags[flagSearch].set {
-		return nil, nil
-	}
-	cmd, err := p.child(text)
-	switch {
-	case cmd != nil && !cmd.Only.admits(p.surface):
-		return nil, nil
-	case cmd == nil && err == nil && len(p.chain) == 1 && strings.EqualFold(text, "version"):
-		return versionCommand(), nil
-	}
-	return cmd, err
-}
-
-// loadContext gives Load the call's --timeout, which has not been parsed yet.
-func (r *run) loadContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	args := r.args
-	for i, arg := range args {
-		text, ok := strings.CutPrefix(arg, "--timeout=")
-		if arg == "--timeout" && i+1 < len(args) {
-			text, ok = args[i+1], true
-		}
-		if d, err := time.ParseDuration(text); ok && err == nil && d > 0 {
-			return r.withTimeout(ctx, d)
-		}
-	}
-	return ctx, func() {}
-}
-
-func (t *target) takesOperands() bool {
-	return slices.ContainsFunc(t.params, func(p param) bool { return p.Operand })
-}
-
-func (p *lineParser) takeRaw() {
-	p.rawArgs = slices.Clone(p.args[p.scanner.Pos:])
-	for i := p.scanner.Pos; i < len(p.args); i++ {
-		p.words[i].role = roleRaw
-	}
-}
-
-func (p *lineParser) flag(ctx context.Context, t *argv.Token) {
-	text := t.Value
-	if t.HasValue {
-		p.mark(t, roleValue)
-	}
-	if t.Flag.Takes == argv.Boolean || t.Flag.Takes == argv.Nothing {
-		negated := t.Flag.ID >= 0 && t.Flag.ID%spellings == speltNegated
-		if v, ok := schema.ParseBool(text); ok || !t.HasValue {
-			text = strconv.FormatBool((v || !t.HasValue) != negated)
-		}
-	}
-	var twice bool
-	if t.Flag.ID < 0 {
-		f := flag(-t.Flag.ID)
-		twice = p.flags[f].set && p.flags[f].text != text
-		p.flags[f] = setting{text, true}
-		p.helping = p.helping || f == flagHelp
-		if f == flagVersion && p.lost == nil {
-			cmd, _ := p.next("version")
-			if cmd == nil {
-				cmd = versionCommand()
-			}
-			p.lost = p.descend(ctx, cmd)
-		}
-	} else {
-		i := t.Flag.ID / spellings
-		in := &p.inputs[i]
-		if t.Flag.ID%spellings == speltStdin {
-			in.stdin = true
-		} else if len(in.texts) == 0 || p.params[i].Repeated {
-			in.texts = append(in.texts, text)
-		} else {
-			twice = in.texts[0] != text
-		}
-		twice = twice || in.stdin && len(in.texts) > 0
-		if t.HasValue {
-			p.words[t.At].param = int32(i + 1)
-		}
-	}
-	if twice {
-		p.problems.add("PARSE_ERROR", t.Name, t.Spelling()+" is given twice with different values", "Give "+t.Spelling()+" once.")
-	}
-}
-
-// mark records that the value of t ends its word.
-func (p *lineParser) mark(t *argv.Token, role role) {
-	p.words[t.At] = word{role: role, from: int32(len(p.args[t.At]) - len(t.Value))}
-}
-
-func (p *lineParser) mistake(t *argv.Token) {
-	name := t.Spelling()
-	if t.At == p.suspect && t.Kind == argv.Unknown {
-		p.words[t.At] = word{role: roleHidden}
-		return
-	}
-	if t.HasValue {
-		p.mark(t, roleHidden)
-	}
-	switch t.Kind {
-	case argv.Unknown:
-		if !t.HasValue || !t.Long && !strings.Contains(p.args[t.At], "=") { // -token has no value yet either
-			p.suspectAfter(t.At)
-		}
+	switch item := p.reader.Next(inv.scope()); item.Kind {
+	case cmdline.End:
+		return false
+	case cmdline.Word:
+		p.load(ctx)
+		p.takeWord(item)
+	case cmdline.UnknownFlag:
 		if p.lost == nil {
-			p.unknownFlag(t)
+			inv.args.Problems.Add("UNKNOWN_FLAG", "", inv.path()+" has no flag "+item.Text, inv.unknownFlagFix(item))
 		}
-	case argv.Malformed:
-		p.confused = true
-		p.problems.add("PARSE_ERROR", "", "a flag has no name", "Write --name=value, or put -- before an operand that starts with a dash.")
-	case argv.NoValue:
-		p.suspectAfter(t.At)
-		p.problems.add("INVALID_FLAG", t.Name, name+" needs a value",
-			fmt.Sprintf("Write %s <value>, or %[1]s=<value> if the value starts with a dash.", name))
-	case argv.Surplus:
-		p.problems.add("INVALID_FLAG", t.Name, name+" takes no value", "Write "+name+" alone.")
-	case argv.Ambiguous:
-		p.mark(t, roleValue)
-		p.problems.add("INVALID_FLAG", t.Name, fmt.Sprintf("%s %s is ambiguous: a boolean flag never takes the next word", name, t.Value),
-			fmt.Sprintf("Write %s=%s, or put -- before an operand.", name, strings.ToLower(t.Value)))
+	case cmdline.Handled:
+		inv.askedForHelp = inv.askedForHelp || inv.args.HasFlag(flagHelp)
+		if inv.args.HasFlag(flagVersion) && p.lost == nil {
+			inv.args.ClearFlag(flagVersion)
+			p.descend(p.versionCommand())
+		}
 	}
+	return true
 }
 
-func (p *lineParser) suspectAfter(at int) {
-	if p.suspect = at + 1; p.suspect < len(p.args) && p.args[p.suspect] == "--" {
-		p.suspect++
-	}
-}
-
-func (p *lineParser) unknownFlag(t *argv.Token) {
-	var names []string
-	name, typed := t.Spelling(), t.Name
-	if !t.Long {
-		typed = usage.FlagName(p.args[t.At][1:]) // perhaps a long flag with one dash
-	}
-	for i := range p.params {
-		if param := &p.params[i]; param.Long != "" {
-			names = append(names, param.Long)
-			// A secret glued to its flag's name
-			if n := len(param.Long); t.Long && param.secret && len(typed) > n+2 && strings.HasPrefix(typed, param.Long) && typed[n] != '-' {
-				p.words[t.At] = word{role: roleHidden, from: int32(n + 2)}
-				name, typed = param.Flag()+"…", param.Long
-			}
-		}
-	}
-	for f := flagSelect; f < flagCount; f++ {
-		if p.offers(f) {
-			names = append(names, reserved[f].name)
-		}
-	}
-	near := nearest.Of(typed, names)
+// takeWord decides whether a word is a command's name, an operand or a mistake.
+func (p *lineParser) takeWord(word cmdline.Item) {
+	inv := p.inv
+	child, ambiguous := p.childNamed(word.Text)
+	hasHandler, searching := inv.command().Handler != nil, inv.args.HasFlag(flagSearch)
 	switch {
-	case typed == "fields" && p.offers(flagSelect):
-		near = "select"
-	case typed == "force" && p.cmd().Safety >= Confirm:
-		near = "confirm"
-	case typed == "output" && p.offers(flagFormat):
-		near = "format"
+	case ambiguous != nil:
+		p.lost = ambiguous
+	case child != nil:
+		p.descend(child)
+	case p.lost != nil || word.Suspect:
+		p.reader.Hide(word)
+	case searching: // A query needs no quotes.
+		inv.args.SetFlag(flagSearch, inv.args.Flag(flagSearch)+" "+word.Text)
+		p.reader.TakeValue(word)
+	case !hasHandler && strings.EqualFold(word.Text, "help"):
+		inv.askedForHelp = true
+	case inv.params.HasOperands() || len(inv.children) == 0 && !inv.isRoot():
+		p.reader.TakeOperand(word)
+	default:
+		p.lost = inv.unknownCommand(word.Text, p.surface)
+		if !plausibleName(word.Text) {
+			p.reader.Hide(word)
+		}
 	}
-	fix := ""
-	switch i := p.find(typed); {
-	case i >= 0 && p.params[i].Operand:
-		fix = fmt.Sprintf("<%s> is an operand: give it without a flag. Usage: %s", typed, p.usageLine())
-	case (typed == "output" || typed == "format") && !p.offers(flagFormat):
-		fix = "Leave it out: the output is JSON, and this program has no --format."
-	case typed == "version":
-		fix = fmt.Sprintf("Run %q.", p.app.Name+" version")
-	case near == typed && t.Long:
-		fix = "Write --" + near + "=<value>."
-	case near != "" && len(typed) > 1:
-		fix = "Did you mean --" + near + "?"
-	case p.cmd().Handler == nil:
-		fix = "A command's own flags follow its name."
-	}
-	p.problems.add("UNKNOWN_FLAG", "", fmt.Sprintf("%s has no flag %s", p.path(), name), fix)
 }
 
-// allot hands the operands to the parameters.
-func (p *lineParser) allot() {
-	at := &p.chain[len(p.chain)-1]
-	rest := p.operands
-	if p.cmd().Handler == nil && !p.helping {
-		return // MISSING_HANDLER says more than a surplus would
+// childNamed returns the command that a word names at this place in the line, or nil.
+func (p *lineParser) childNamed(word string) (*Command, *Error) {
+	inv := p.inv
+	operandsBegan := p.reader.HasOperands() || p.reader.FlagsEnded() && inv.command().Handler != nil
+	if p.lost != nil || operandsBegan || inv.args.HasFlag(flagSearch) {
+		return nil, nil
 	}
-	at.usage.Allot(len(rest), func(i, count int) {
-		for _, w := range rest[:count] {
-			if i := at.base + i; !p.params[i].gap() {
-				p.inputs[i].texts = append(p.inputs[i].texts, p.args[w])
-				p.words[w].param = int32(i + 1)
-			}
+	child, ambiguous := inv.childNamed(word)
+	switch {
+	case child != nil && !child.Only.admits(p.surface):
+		return nil, nil
+	case child == nil && ambiguous == nil && inv.isRoot() && strings.EqualFold(word, "version"):
+		return builtInVersion(), nil
+	}
+	return child, ambiguous
+}
+
+// versionCommand returns what --version stands for.
+func (p *lineParser) versionCommand() *Command {
+	if own, _ := p.childNamed("version"); own != nil {
+		return own
+	}
+	return builtInVersion()
+}
+
+// descend moves on to a child of the command named so far.
+func (p *lineParser) descend(child *Command) {
+	inv := p.inv
+	for _, param := range inv.params.Params {
+		if param.Implicit() && inv.args.Value(param.Key).FromCaller() {
+			message := fmt.Sprintf("%s is a flag of %s, not of its commands", param.Flag(), inv.path())
+			inv.args.Problems.Add("UNKNOWN_FLAG", param.Key, message, "")
+			inv.args.SetValue(param.Key, binding.Value{})
 		}
-		rest = rest[count:]
-	})
-	if len(rest) == 0 {
+	}
+	inv.target, p.lost = inv.enter(child)
+	p.unloaded = child.Load != nil
+}
+
+// load runs the Load of the command named so far, if that is still due.
+func (p *lineParser) load(ctx context.Context) {
+	if !p.unloaded || p.lost != nil {
 		return
 	}
-	first := " " + schema.Quote(p.args[rest[0]])
-	if slices.ContainsFunc(p.params, func(p param) bool { return p.secret }) {
-		first = ""
+	p.unloaded = false
+	p.findSecrets()
+	// A --timeout further on may belong to a command that is not loaded yet, so it
+	// ends only a Load that takes much longer.
+	timeout, extra := p.inv.args.Flag(flagTimeout), time.Duration(0)
+	if timeout == "" {
+		timeout, _ = p.reader.Peek(flagTimeout)
+		extra = proc.Grace
 	}
-	message := "unexpected operand" + first
-	if len(rest) > 1 {
-		message += fmt.Sprintf(" and %d more", len(rest)-1)
-	}
-	p.problems.add("EXTRA_ARG", "", message, "")
+	ctx, cancel := p.session.withTimeout(ctx, timeout, extra)
+	defer cancel()
+	p.inv.target, p.lost = p.session.load(ctx, p.inv.target)
 }
 
-// plausible reports whether word could be meant as a command's name, and so is
-// safe to repeat.
-func plausible(word string) bool { return len(word) <= 32 && usage.ValidName(word) }
+func (p *lineParser) findSecrets() {
+	p.session.amend(func(n *notes) {
+		p.reader.Line.FindSecrets(&n.mask)
+		n.mask.AddRawWords(p.inv.args.RawWords)
+	})
+}
 
-// unknownCommand explains a word that names no child. hidden is the child that
-// it names on another surface, if any.
-func (r *run) unknownCommand(word string, hidden *Command) *Error {
-	e := &Error{Exit: ExitUsage, Code: "UNKNOWN_SUBCOMMAND", Message: r.path() + " has no such command"}
+// unknownFlagFix guesses what the caller meant by a flag that the command does not have.
+func (inv *invocation) unknownFlagFix(flag cmdline.Item) string {
+	scope, meant := inv.scope(), flag.Meant
 	var names []string
-	for _, c := range r.visible() {
-		names = append(append(names, c.Name()), c.Aliases...)
-	}
-	if len(r.chain) == 1 {
-		if e.Code = "UNKNOWN_COMMAND"; r.surface == CLI {
-			names = append(names, "help", "version")
+	for _, p := range scope.Params {
+		if p.Long != "" {
+			names = append(names, p.Long)
 		}
 	}
-	if plausible(word) {
-		e.Message = fmt.Sprintf("%s has no command %q", r.path(), word)
+	for _, f := range scope.Table {
+		if scope.Accepts(f.Name) {
+			names = append(names, f.Name)
+		}
 	}
-	prefix := strings.TrimSpace(r.op)
-	if r.surface == CLI {
-		prefix = r.path()
+	near := nearest.Of(meant, names)
+	switch { // These are the habits from other programs.
+	case meant == "fields" && scope.Accepts(flagSelect):
+		near = flagSelect
+	case meant == "force" && inv.command().Safety >= Confirm:
+		near = flagConfirm
+	case meant == "output" && scope.Accepts(flagFormat):
+		near = flagFormat
 	}
-	switch near := cmp.Or(nearest.Of(word, names), r.below(r.children, word, 3)); {
-	case hidden != nil && r.surface == CLI:
-		e.Fix = "That command is served only over MCP."
-	case hidden != nil:
-		e.Fix = "That command is served only on the command line."
-	case near != "":
-		e.Fix = fmt.Sprintf("Did you mean %q?", strings.TrimSpace(prefix+" "+near))
-	case r.surface == CLI:
-		e.Fix = fmt.Sprintf("Run %q for the commands.", strings.TrimSpace(r.app.Name+" help "+r.op))
-	default:
-		e.Fix = "Use one of the listed commands."
-	}
-	return e
-}
 
-// below returns the path to a command named word among the descendants of
-// commands, for a caller who left out its group.
-func (r *run) below(commands []*Command, word string, depth int) string {
-	for _, c := range commands {
-		switch {
-		case c == nil || !c.Only.admits(r.surface):
-		case c.named(word):
-			return c.Name()
-		case depth > 0:
-			if path := r.below(c.Commands, word, depth-1); path != "" {
-				return c.Name() + " " + path
-			}
-		}
+	switch p := scope.Find(meant); {
+	case p != nil && p.Operand:
+		return fmt.Sprintf("<%s> is an operand: give it without a flag. Usage: %s", meant, inv.usageLine())
+	case (meant == "output" || meant == flagFormat) && !scope.Accepts(flagFormat):
+		return "Leave it out: the output is JSON, and this program has no --format."
+	case meant == flagVersion:
+		return fmt.Sprintf("Run %q.", inv.app.Name+" version")
+	case near == meant && flag.Long:
+		return "Write --" + near + "=<value>."
+	case near != "" && len(meant) > 1:
+		return "Did you mean --" + near + "?"
+	case inv.command().Handler == nil:
+		return "A command's own flags follow its name."
 	}
 	return ""
-}
-
-// visible returns the children that the caller can reach.
-func (r *run) visible() []*Command {
-	return slices.DeleteFunc(slices.Clone(r.children), func(c *Command) bool { return c == nil || !c.Only.admits(r.surface) })
 }

@@ -6,199 +6,271 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/cursor"
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/secret"
-	"github.com/agcli-go/agcli/internal/shape"
 )
 
-// A run is the state of one call, from its arguments to its answer.
-type run struct {
-	target
-	surface Surface
-	io      IO
-	rawIO   IO // what a raw handler gets
-	out     output
-	proc    *process // under Main
-	req     *Request // under Invoke
-	format  *Format  // nil for JSON
-	epoch   *time.Time
-	timed   *time.Time // when --timeout began to count
+// serve takes one call through the pipeline, and returns its exit code.
+func (s *session) serve(ctx context.Context) ExitCode {
+	s.now = s.app.clock()
+	inv, failure := s.accept(ctx) // route, parse, bind
 
-	// What the caller gave:
-	args     []string
-	words    []word
-	inputs   []input // beside params
-	flags    [flagCount]setting
-	rawArgs  []string
-	paths    []shape.Path // of --select
-	cursor   cursor.Cursor
-	helping  bool
-	confused bool // the line could not be understood
-	garbled  bool // its syntax is wrong, so words may not be what they seem
-	valid    bool
+	ctx, cancel := s.withTimeout(ctx, inv.args.Flag(flagTimeout), 0)
+	defer cancel()
+	ctx, handlerIO := s.caller.begin(ctx, s, inv)
 
-	offered []string // help's own actions
-
-	admitted  atomic.Bool // the call got past the middleware
-	finished  atomic.Bool // the handler returned a result
-	stdinRead atomic.Bool
-
-	// What the handler adds, until closed:
-	mu       sync.Mutex
-	closed   bool
-	hijacked bool
-	exit     ExitCode
-	mask     secret.Mask
-	actions  []Action
-	warnings []string
-	notices  []string // the framework's warnings, which come first
-	events   eventTail
-}
-
-func (a *App) newRun(surface Surface, streams IO) *run {
-	if streams.Stdin == nil {
-		streams.Stdin = strings.NewReader("")
-	}
-	if streams.Stdout == nil {
-		streams.Stdout = io.Discard
-	}
-	if streams.Stderr == nil {
-		streams.Stderr = io.Discard
-	}
-	// What nearly every call needs is allocated at once: in a new process each size
-	// of object costs page faults.
-	room := &struct {
-		run
-		root   Command
-		chain  [3]level
-		params [3]param
-		inputs [3]input
-	}{run: run{target: target{app: a}, surface: surface, io: streams, out: output{w: streams.Stdout}}}
-	room.chain[0].cmd = &room.root
-	room.run.chain, room.run.params, room.run.inputs = room.chain[:1], room.params[:0], room.inputs[:0]
-	return &room.run
-}
-
-// update runs f under the lock, unless the answer is already being written: a
-// handler that was given up on may still be running.
-func (r *run) update(f func()) {
-	if r == nil {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.closed {
-		f()
-	}
-}
-
-func (r *run) warn(message string) { r.update(func() { r.warnings = append(r.warnings, message) }) }
-
-// secrets returns the mask as it stands.
-func (r *run) secrets() secret.Mask {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.mask
-}
-
-func (r *run) wantsHelp() bool {
-	return r.helping || r.cmd().Handler == nil && (len(r.children) > 0 || len(r.chain) == 1 || r.cmd().Load != nil)
-}
-
-// serveLine takes a command line through the pipeline and writes its answer.
-func (r *run) serveLine(ctx context.Context, args []string) ExitCode {
-	r.readEpoch()
-	err := r.parse(ctx, args)
-	r.maskGiven()
-	var badFormat *Error
-	if r.format, badFormat = r.chooseFormat(); err == nil {
-		err = badFormat
-	}
-	if s := r.flags[flagTimeout]; s.set {
-		if d, _ := time.ParseDuration(s.text); d > 0 { // validation reports a bad one
-			var cancel context.CancelFunc
-			ctx, cancel = r.withTimeout(ctx, d)
-			defer cancel()
-		}
-	}
-	help := r.wantsHelp()
-	if help {
-		r.raw = false
-	} else if err == nil {
-		err = r.validate(ctx, &binder{run: r})
-	}
-	if err != nil {
-		r.maskLogins()
-	}
-	if r.proc != nil && !help && (r.cmd().Stream || r.cmd().Safety != ReadOnly) {
-		r.proc.awaitSignals()
-	}
-	if r.streams() || r.raw {
-		var cancel context.CancelCauseFunc
-		ctx, cancel = context.WithCancelCause(ctx)
-		defer cancel(nil)
-		r.out.cancel = cancel
-		r.openOutput()
-	}
 	var value any
+	if failure == nil && inv.wantsHelp() {
+		value, failure = s.help(ctx, inv)
+	} else if failure == nil {
+		value, failure = s.execute(ctx, inv, inv.command().Handler, handlerIO) // policy, middleware, gate, handler
+	}
+	value, needsAnswer := s.caller.end(s, inv, value, failure)
+	if !needsAnswer {
+		return s.caller.write(s, inv, nil)
+	}
+
+	a := s.newAnswer(inv)
+	if failure == nil {
+		failure = a.setResult(ctx, value) // mask, select, actions
+	}
+	if failure == nil {
+		failure = a.fit() // budget
+	}
+	if failure != nil {
+		a = a.failed(ctx, failure)
+	}
+	return s.caller.write(s, inv, a)
+}
+
+// A caller is one way of calling an app. It holds all that differs by surface.
+type caller interface {
+	surface() Surface
+	// remote reports whether the caller is outside this machine's trust: it can't
+	// open files by their paths, and gets no text of a panic.
+	remote() bool
+	// showsStacks reports whether a panic's stack may be printed to standard error.
+	showsStacks() bool
+
+	// read finds the command that is called, and sorts the arguments without
+	// validating them. It returns an invocation even with an error.
+	read(ctx context.Context, s *session) (*invocation, *Error)
+	// fixed returns the JSON of the values that the host has fixed, by key.
+	fixed() map[string]json.RawMessage
+	// begin readies the output, and returns the handler's context and streams.
+	begin(ctx context.Context, s *session, inv *invocation) (context.Context, IO)
+	// hijack serves [Call.Hijack].
+	hijack(s *session, inv *invocation) (IO, error)
+	// sendEvent delivers one event of a stream. It is not called concurrently.
+	sendEvent(s *session, inv *invocation, event []byte) error
+	// end returns the result for what the handler returned, or reports that the
+	// handler has written its own output and needs no answer.
+	end(s *session, inv *invocation, value any, failure *Error) (result any, needsAnswer bool)
+	// frame adds the caller's own parts to a new answer, such as the echo of the call.
+	frame(a *answer)
+	// write delivers the answer, which is nil if none is needed, and returns the exit code.
+	write(s *session, inv *invocation, a *answer) ExitCode
+
+	binding.Namer
+	// nameSetting says how to give a reserved flag, as in --full or "full": true.
+	nameSetting(name string) string
+	// nameConfirmation says how to give the flags that the gate needs.
+	nameConfirmation(inv *invocation, flags []string) string
+	// usageFix is the advice for a mistake that has none of its own.
+	usageFix(inv *invocation) string
+	// writeAction adds to an action the members that say how to make the call next.
+	// It reports false if this caller has no way to.
+	writeAction(action *jsonw.Buffer, next *invocation) (bool, error)
+	// locate turns the path of a file into what the caller can read it by.
+	locate(path string) string
+}
+
+// An invocation is a target with arguments: a call that is being served, or an
+// action that is being offered. It changes only until it is bound.
+type invocation struct {
+	*target
+	args         binding.Arguments
+	askedForHelp bool
+	format       *Format // nil for JSON
+	// valid says that the arguments have passed validation.
+	valid  bool
+	cursor cursor.Cursor
+}
+
+// wantsHelp reports whether the answer is a description, as it is for a bare group.
+func (inv *invocation) wantsHelp() bool {
+	cmd := inv.command()
+	return inv.askedForHelp || cmd.Handler == nil && (inv.isRoot() || len(inv.children) > 0 || cmd.Load != nil)
+}
+
+func (inv *invocation) isRaw() bool { return inv.raw && !inv.askedForHelp }
+
+func (inv *invocation) streams() bool { return inv.command().Stream && !inv.wantsHelp() }
+
+// accept reads a call, and checks everything that can be known before it runs.
+func (s *session) accept(ctx context.Context) (*invocation, *Error) {
+	inv, err := s.caller.read(ctx, s)
 	switch {
 	case err != nil:
-	case help:
-		value, err = r.help(ctx)
+	case inv.wantsHelp(): // Help needs no valid arguments for the command.
+		s.binder(inv).BindFlags()
+		err = s.refuse(inv)
 	default:
-		value, err = r.execute(ctx, r.cmd().Handler)
+		err = s.bindCall(ctx, inv)
 	}
-	return r.reply(ctx, value, err)
+	if err == nil && !s.checkOnly {
+		err = s.readCursor(inv)
+	}
+	return inv, err
 }
 
-// withTimeout applies --timeout, which counts from its first use in the call.
-func (r *run) withTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	if r.timed == nil {
-		r.timed = new(time.Now())
+func (s *session) binder(inv *invocation) *binding.Binder {
+	b := &binding.Binder{Scope: inv.scope(), Args: &inv.args, Names: s.caller, Fixed: s.caller.fixed()}
+	if !s.checkOnly {
+		b.Getenv = s.app.getenv
 	}
-	return context.WithDeadlineCause(ctx, r.timed.Add(d), &Error{
-		Exit: ExitTimeout, Message: fmt.Sprintf("the deadline of %v passed", d), Err: context.DeadlineExceeded,
+	return b
+}
+
+// bindCall validates the arguments of a call that is to run.
+func (s *session) bindCall(ctx context.Context, inv *invocation) *Error {
+	if inv.command().Handler == nil {
+		return usageError("MISSING_HANDLER", inv.path()+" has no handler", "Call a command that does something.")
+	}
+	breaches, err := s.bind(ctx, inv)
+	if err != nil {
+		return err
+	}
+	return s.approve(inv, breaches)
+}
+
+// bind gives every parameter its value, and returns the rules of the usage that are broken.
+func (s *session) bind(ctx context.Context, inv *invocation) ([]binding.Breach, *Error) {
+	if err := s.readStdin(ctx, inv); err != nil {
+		return nil, err
+	}
+	inv.args.Secrets = s.secrets()
+	breaches := s.binder(inv).Bind()
+	s.amend(func(n *notes) { n.mask = inv.args.Secrets })
+	if inv.args.Secrets.Full() {
+		message := fmt.Sprintf("the arguments hold more than %d secrets, counting the ways to spell each", secret.MaxSpellings)
+		return nil, usageError("PARSE_ERROR", message, "Split the call into smaller ones.")
+	}
+	return breaches, nil
+}
+
+// readStdin reads the value of a flag such as --token-stdin.
+func (s *session) readStdin(ctx context.Context, inv *invocation) *Error {
+	params := inv.args.StdinParams(inv.params)
+	if len(params) == 0 || s.checkOnly {
+		return nil
+	}
+	ctx, cancel := s.withTimeout(ctx, inv.args.Flag(flagTimeout), 0)
+	defer cancel()
+	inv.args.ReadStdin(ctx, params[0], s.streams.Stdin, len(params) > 1 || inv.args.On(flagStdin))
+	if ctx.Err() != nil {
+		return endOf(ctx)
+	}
+	return s.refuse(inv)
+}
+
+// approve marks bound arguments as valid, or else refuses them.
+func (s *session) approve(inv *invocation, breaches []binding.Breach) *Error {
+	if len(breaches) > 0 {
+		s.binder(inv).Report(breaches)
+	}
+	if err := s.refuse(inv); err != nil {
+		return err
+	}
+	inv.valid = true
+	if inv.args.On(flagDryRun) && !inv.honoursDryRun() {
+		return usageError("DRY_RUN_UNSUPPORTED", inv.path()+" has no dry run, so nothing was done",
+			"Leave out "+s.caller.nameSetting(flagDryRun)+" only if the command should really run.")
+	}
+	return nil
+}
+
+// refuse joins the mistakes that were found in a call into one error, with the
+// code of the first. It returns nil if there are none.
+func (s *session) refuse(inv *invocation) *Error {
+	problems := inv.args.Problems
+	if len(problems) == 0 {
+		return nil
+	}
+	e := usageError(problems[0].Code, problems.Message(), problems.Fix(s.caller.usageFix(inv)))
+	if len(problems) > 1 {
+		e.Data = json.RawMessage(jsonw.Plain(map[string]binding.Problems{"problems": problems.Shown()}))
+	}
+	return e
+}
+
+// withTimeout applies the text of --timeout, which counts from the start of the
+// call, with some extra time. Without a valid text it sets no deadline.
+func (s *session) withTimeout(ctx context.Context, text string, extra time.Duration) (context.Context, context.CancelFunc) {
+	if text == "" {
+		return ctx, func() {}
+	}
+	timeout, _ := time.ParseDuration(text) // Binding reports a bad one.
+	if timeout <= 0 {
+		return ctx, func() {}
+	}
+	return context.WithDeadlineCause(ctx, s.started.Add(timeout).Add(extra), &Error{
+		Exit: ExitTimeout, Message: fmt.Sprintf("the deadline of %v passed", timeout), Err: context.DeadlineExceeded,
 		Fix: "Check what was done, then call again with a longer --timeout.",
 	})
 }
 
-// newCall returns what handlers, middleware and policies see of r.
-func (r *run) newCall() *Call {
-	args := r.arguments(nil)
+// quietIO returns the streams of a handler that answers with an envelope. What it
+// prints goes to standard error.
+func (s *session) quietIO(inv *invocation) IO {
+	streams := IO{s.streams.Stdin, s.streams.Stderr, s.streams.Stderr}
+	if inv.args.On(flagStdin) {
+		streams.Stdin = watchedStdin{streams.Stdin, s}
+	}
+	return streams
+}
+
+// A watchedStdin notes that --stdin was honoured.
+type watchedStdin struct {
+	io.Reader
+	session *session
+}
+
+func (w watchedStdin) Read(p []byte) (int, error) {
+	w.session.markRead(flagStdin)
+	return w.Reader.Read(p)
+}
+
+// newCall returns what policies, middleware and the handler see of an invocation.
+func (s *session) newCall(inv *invocation, streams IO) *Call {
+	args := inv.args.Object(inv.params, nil)
 	args.Close('}')
 	c := &Call{
-		Args: json.RawMessage(args), IO: IO{r.io.Stdin, r.io.Stderr, r.io.Stderr},
-		App: r.app, Op: r.op, Safety: r.cmd().Safety, Surface: r.surface,
-		RawArgs: r.rawArgs, run: r,
+		Args: json.RawMessage(args), IO: streams, App: s.app, Op: inv.op,
+		Safety: inv.command().Safety, Surface: s.caller.surface(), RawArgs: inv.args.RawWords,
+		session: s, inv: inv,
 	}
-	switch {
-	case r.rawIO.Stdout != nil:
-		c.IO = r.rawIO
-	case r.on(flagStdin):
-		c.IO.Stdin = &watchedReader{r.io.Stdin, &r.stdinRead}
-	}
-	if r.paged {
-		c.Limit, c.Cursor = min(r.batchSize(), maxBatch), r.cursor.Source
+	if inv.paged {
+		c.Limit = min(inv.batchSize(), maxBatch)
+		c.Cursor = inv.cursor.Source
 	}
 	return c
 }
 
 // execute runs the policies, the middleware, the gate and the handler.
-func (r *run) execute(ctx context.Context, handler Handler) (any, *Error) {
-	c := r.newCall()
-	value, err := r.supervise(ctx, func() (any, error) {
-		if err := r.allowed(ctx, c); err != nil {
+func (s *session) execute(ctx context.Context, inv *invocation, handler Handler, streams IO) (any, *Error) {
+	c := s.newCall(inv, streams)
+	value, err := s.supervise(ctx, func() (any, error) {
+		if err := s.authorize(ctx, c); err != nil {
 			return nil, err
 		}
-		next := Func(func(ctx context.Context, c *Call) (any, error) { return r.handle(ctx, c, handler) })
-		for _, at := range slices.Backward(r.governing()) {
-			for _, wrap := range slices.Backward(at.cmd.Middleware) {
+		next := Func(func(ctx context.Context, c *Call) (any, error) { return s.handle(ctx, inv, c, handler) })
+		for _, cmd := range slices.Backward(inv.governors()) {
+			for _, wrap := range slices.Backward(cmd.Middleware) {
 				next = wrap(next)
 			}
 		}
@@ -207,98 +279,48 @@ func (r *run) execute(ctx context.Context, handler Handler) (any, *Error) {
 	if err == nil {
 		return value, nil
 	}
-	e := classify(ctx, err, ExitFailure)
-	if e.Exit == ExitTimeout && ctx.Err() != nil {
-		e.Retryable = e.Retryable || r.cmd().Safety == ReadOnly || r.cmd().Idempotent
+	failure := classify(ctx, err, ExitFailure)
+	if cmd := inv.command(); failure.Exit == ExitTimeout && ctx.Err() != nil && (cmd.Safety == ReadOnly || cmd.Idempotent) {
+		failure.Retryable = true
 	}
-	return nil, e
+	return nil, failure
 }
 
-// allowed asks every policy on the way to the command.
-func (r *run) allowed(ctx context.Context, c *Call) error {
-	for _, at := range r.governing() {
-		if at.cmd.Policy != nil {
-			if err := at.cmd.Policy(ctx, c); err != nil {
-				return classify(ctx, err, ExitDenied)
-			}
+// authorize holds a call to the values that the host has fixed, and asks every
+// policy on the way to its command.
+func (s *session) authorize(ctx context.Context, c *Call) error {
+	for _, p := range c.inv.params.Params {
+		if fixed := string(s.caller.fixed()[p.Key]); fixed != "" && p.Level == 0 && c.inv.args.Value(p.Key).JSON != fixed {
+			return Errorf(ExitDenied, "%q was fixed when the server started", p.Key).WithFix("Leave it out.")
+		}
+	}
+	for _, cmd := range c.inv.governors() {
+		if cmd.Policy == nil {
+			continue
+		}
+		if err := cmd.Policy(ctx, c); err != nil {
+			return classify(ctx, err, ExitDenied)
 		}
 	}
 	return nil
 }
 
-// handle is the inner end of the middleware chain.
-func (r *run) handle(ctx context.Context, c *Call, handler Handler) (value any, err error) {
-	r.admitted.Store(true)
-	// The handler learns of a dry run from Args, which middleware may have changed.
-	if missing := r.unconfirmed(); len(missing) > 0 && (!r.on(flagDryRun) || jsonw.Member(string(c.Args), "dry-run") != "true") {
-		return nil, r.gateRefusal(missing)
+// handle is the inner end of the middleware chain: the gate, and then the handler.
+func (s *session) handle(ctx context.Context, inv *invocation, c *Call, handler Handler) (any, error) {
+	s.record(func(n *notes) { n.pastMiddleware = true })
+	if refusal := s.gate(inv, c); refusal != nil {
+		return nil, refusal
 	}
 	if ctx.Err() != nil {
 		return nil, endOf(ctx)
 	}
-	if value, err = handler.handle(ctx, c); err == nil && r.paged {
-		value, err = r.fetchRest(ctx, c, value)
+	value, err := handler.handle(ctx, c)
+	if err == nil && inv.paged {
+		value, err = inv.fetchRest(ctx, c, value)
 	}
-	r.finished.Store(err == nil)
-	if err != nil && ctx.Err() != nil { // so that middleware sees which signal it was
-		err = classify(ctx, err, ExitFailure)
+	s.record(func(n *notes) { n.handlerRan = err == nil })
+	if err != nil && ctx.Err() != nil { // Middleware should see which signal it was.
+		return value, classify(ctx, err, ExitFailure)
 	}
 	return value, err
-}
-
-// unconfirmed returns the flags that the gate still needs.
-func (r *run) unconfirmed() (missing []flag) {
-	safety := r.cmd().Safety
-	if safety >= Confirm && !r.on(flagConfirm) {
-		missing = append(missing, flagConfirm)
-	}
-	if safety >= Dangerous && !r.on(flagYes) {
-		missing = append(missing, flagYes)
-	}
-	return missing
-}
-
-func (r *run) gateRefusal(missing []flag) *Error {
-	labels := make([]string, len(missing))
-	for i, f := range missing {
-		labels[i] = r.flagLabel(f)
-	}
-	what := strings.Join(labels, " ")
-	if r.surface == MCP {
-		what = strings.Join(labels, ", ")
-	} else if r.raw {
-		what += " before " + r.cmd().Name()
-	}
-	args := r.arguments(func(p *param, _ *input) bool { return !p.secret })
-	for i := range r.params {
-		if r.params[i].secret && r.inputs[i].value != "" {
-			args.Text(r.params[i].Key, secret.Redacted)
-		}
-	}
-	if r.raw {
-		args.Raw(rawKey, jsonw.Strings(r.rawArgs))
-	}
-	data := jsonw.Object()
-	data.Text("safety", r.cmd().Safety.String())
-	data.Raw("arguments", args.End('}'))
-	return &Error{
-		Exit: ExitConfirm, Message: r.path() + " needs confirmation, so nothing was done", Err: errUnconfirmed{},
-		Fix: "Check data.arguments, then call again with " + what + ".", Data: json.RawMessage(data.End('}')),
-	}
-}
-
-// errUnconfirmed marks the gate's own refusal.
-type errUnconfirmed struct{}
-
-func (errUnconfirmed) Error() string { return "not confirmed" }
-
-// A watchedReader notes that it was read.
-type watchedReader struct {
-	io.Reader
-	read *atomic.Bool
-}
-
-func (w *watchedReader) Read(p []byte) (int, error) {
-	w.read.Store(true)
-	return w.Reader.Read(p)
 }

@@ -1,226 +1,304 @@
 package agcli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/agcli-go/agcli/internal/nearest"
+	"github.com/agcli-go/agcli/internal/shape"
+	"github.com/agcli-go/agcli/internal/spec"
 	"github.com/agcli-go/agcli/internal/usage"
 )
 
 // maxTreeDepth stops a tree that contains itself.
 const maxTreeDepth = 32
 
-// A target is a command together with what it inherits on the way from the root.
+// A target is a command together with what it inherits on the way from the app.
+// It never changes: going down the tree makes a new one.
 type target struct {
-	app      *App
-	chain    []level // from the root
-	op       string
-	params   []param // the inherited ones first
-	children []*Command
-	sig      *signature // of a typed handler
-	only     Surface
-	raw      bool
-	paged    bool
+	app *App
+	// chain leads from the app, as a group with the app-wide flags, to the command.
+	chain []*Command
+	// op is the command's path, without the app's name.
+	op        string
+	params    *spec.Set
+	children  []*Command
+	signature *signature // of a typed handler, or nil
+	only      Surface
+	raw       bool
+	paged     bool
 }
 
-// A level is one command of a target's chain. Its usage's parameters stand in
-// target.params from base on.
-type level struct {
-	cmd   *Command
-	usage usage.Usage
-	base  int
-}
+func (t *target) command() *Command { return t.chain[len(t.chain)-1] }
 
-func (t *target) cmd() *Command { return t.chain[len(t.chain)-1].cmd }
+func (t *target) isRoot() bool { return len(t.chain) == 1 }
 
-func (t *target) find(key string) int {
-	for i := range t.params {
-		if t.params[i].Key == key {
-			return i
-		}
-	}
-	return -1
-}
+// path returns what a caller types to reach the command.
+func (t *target) path() string { return strings.TrimSpace(t.app.Name + " " + t.op) }
 
-// governing returns the levels whose rules, policies and middleware apply.
-func (t *target) governing() []level {
-	if t.cmd().Standalone {
+// governors returns the commands whose policies and middleware apply, the outermost first.
+func (t *target) governors() []*Command {
+	if t.command().Standalone {
 		return t.chain[len(t.chain)-1:]
 	}
 	return t.chain
 }
 
-// path returns what a caller types to reach the command.
-func (t *target) path() string { return strings.TrimSpace(t.app.Name + " " + t.op) }
-
-// fork returns a copy that can go down the tree without disturbing t.
-func (t *target) fork() target {
-	f := *t
-	f.chain, f.params = slices.Clip(t.chain), slices.Clip(t.params)
-	return f
-}
-
-// enterRoot starts t at the app itself, which is a group with the app-wide flags.
-func (t *target) enterRoot() *Error {
-	a := t.app
-	*t.cmd() = Command{
+// root returns the app itself as a target. Even with an error, the target can be described.
+func (a *App) root() (*target, *Error) {
+	cmd := &Command{
 		Summary: a.Summary, Params: a.Params, Commands: a.Commands,
 		Policy: a.Policy, Middleware: a.Middleware, Safety: ReadOnly,
 	}
-	t.children = a.Commands
+	t := &target{app: a, chain: []*Command{cmd}, params: new(spec.Set).Inherit(false), children: a.Commands}
 	if err := t.define(a.Flags, 0); err != nil {
-		return BadDefinition("the app-wide flags: %v", err)
+		return t, BadDefinition("the app-wide flags: %v", err)
 	}
-	return nil
+	return t, nil
 }
 
-// enter moves t down to its child cmd, without loading that one's children.
-// After an error t still names cmd.
-func (t *target) enter(cmd *Command) *Error {
-	name, rest := usage.Split(cmd.Usage)
-	if t.op != "" {
-		t.op += " "
-	}
-	t.op += name
-	// A parent's operands and its typed handler's own flags are not inherited. Nor is
-	// --dry-run, which opens the gate: each handler must promise to honour it.
-	own := func(p param) bool { return p.Operand || p.implicit || p.shared == flagDryRun }
-	if slices.ContainsFunc(t.params, own) {
-		t.params = slices.Clone(t.params)
-		for i := range t.params {
-			if own(t.params[i]) {
-				t.params[i] = param{}
-			}
-		}
-	}
-	t.chain = append(t.chain, level{cmd: cmd, base: len(t.params)})
-	t.children, t.sig, t.paged = cmd.Commands, nil, cmd.Paged
-	_, t.raw = cmd.Handler.(Raw)
-	syntax := cmd.Usage
-	if t.raw {
-		syntax = syntax[:rest]
+// enter returns the target for a child, without the commands that the child's
+// Load would add. Even with an error, the target names the child.
+func (t *target) enter(cmd *Command) (*target, *Error) {
+	name, nameEnd := usage.Split(cmd.Usage)
+	_, raw := cmd.Handler.(Raw)
+	child := &target{
+		app: t.app, chain: append(slices.Clip(t.chain), cmd), op: strings.TrimPrefix(t.op+" "+name, " "),
+		params: t.params.Inherit(cmd.Standalone), children: cmd.Commands,
+		only: cmp.Or(t.only, cmd.Only), raw: raw, paged: cmd.Paged,
 	}
 	var err error
 	switch {
 	case !usage.ValidName(name):
 		err = errors.New("column 1: a usage starts with the command's name")
-	case len(t.chain) > maxTreeDepth:
+	case len(child.chain) > maxTreeDepth:
 		err = errors.New("commands nest more than 32 deep")
 	case !t.only.admits(cmd.Only):
 		err = errors.New("it is limited to another surface than its group")
+	case raw: // The rest of its usage is only displayed.
+		err = child.define(cmd.Usage[:nameEnd], nameEnd)
 	default:
-		t.only = max(t.only, cmd.Only)
-		err = t.define(syntax, rest)
+		err = child.define(cmd.Usage, nameEnd)
 	}
 	if err != nil {
-		return BadDefinition("command %q: %v", t.op, err)
+		return child, BadDefinition("command %q: %v", child.op, err)
+	}
+	return child, nil
+}
+
+// define completes a new target with the parameters that syntax declares from
+// the offset start on.
+func (t *target) define(syntax string, start int) error {
+	cmd := t.command()
+	definition := spec.Definition{Usage: syntax, Start: start, HasHandler: cmd.Handler != nil, Reserved: reservedFlags}
+	if len(cmd.Params) > 0 {
+		definition.Declared = make(map[string]spec.Declared, len(cmd.Params))
+		for key, p := range cmd.Params {
+			definition.Declared[key] = spec.Declared(p)
+		}
+	}
+	if handler, ok := cmd.Handler.(typedHandler); ok {
+		sig, err := handler.signature()
+		if err != nil {
+			return err
+		}
+		t.signature = sig
+		t.paged = t.paged || sig.paged
+		definition.Typed = true
+		definition.Fields = sig.fields
+	}
+	if err := t.params.Define(&definition); err != nil {
+		return err
+	}
+	return t.checkCommand()
+}
+
+// checkCommand looks for fields of the command that disagree with each other or
+// with its parameters.
+func (t *target) checkCommand() error {
+	cmd := t.command()
+	has := func(key string) bool { return t.params.Find(key) != nil }
+	switch {
+	case has(flagConfirm):
+		return errors.New(`"confirm" belongs to the confirmation gate; set the command's Safety instead`)
+	case cmd.Safety >= Dangerous && has(flagYes):
+		return errors.New(`"yes" belongs to the confirmation gate of a Dangerous command, so neither it nor its groups can declare it`)
+	case cmd.Handler == nil && (cmd.Safety >= Confirm || cmd.Stream || cmd.Paged):
+		return errors.New("a group's Safety, Stream and Paged are not inherited; set them on each command")
+	case cmd.Handler != nil && reflect.ValueOf(cmd.Handler).IsNil():
+		return errors.New("its handler is a nil function")
+	case t.raw && (cmd.Stream || cmd.Paged):
+		return errors.New("a raw command can't stream or be paged")
+	case t.raw && has(spec.RawWordsKey):
+		return fmt.Errorf("a raw command can't inherit a flag named %q", spec.RawWordsKey)
+	case t.paged && cmd.Safety != ReadOnly:
+		return errors.New("a paged command must be ReadOnly, since each page calls it again")
+	case t.paged && (has(flagLimit) || has(flagCursor)):
+		return errors.New("a paged command gets --limit and --cursor from the framework; read Call.Limit and Call.Cursor")
+	}
+	if err := shape.CheckPaths(t.outputRules().Compact); err != nil {
+		return fmt.Errorf("its Compact list %w", err)
 	}
 	return nil
 }
 
-// child returns the child that word names, or nil.
-func (t *target) child(word string) (*Command, *Error) {
+// outputRules returns the command's Output, or the defaults.
+func (t *target) outputRules() Output {
+	if rules := t.command().Output; rules != nil {
+		return *rules
+	}
+	return Output{}
+}
+
+// childNamed returns the child that word names on any surface, or nil.
+func (t *target) childNamed(word string) (*Command, *Error) {
 	var found *Command
-	for _, c := range t.children {
-		if c.named(word) {
-			if found != nil {
-				return nil, BadDefinition("two commands of %q are named %q", t.path(), word)
-			}
-			found = c
+	for _, cmd := range t.children {
+		if !cmd.named(word) {
+			continue
 		}
+		if found != nil {
+			return nil, BadDefinition("two commands of %q are named %q", t.path(), word)
+		}
+		found = cmd
 	}
 	return found, nil
 }
 
-// load adds the children that the command's Load builds.
-func (r *run) load(ctx context.Context) *Error {
-	cmd := r.cmd()
+// childrenOn returns the children that can be called from a surface.
+func (t *target) childrenOn(surface Surface) []*Command {
+	return slices.DeleteFunc(slices.Clone(t.children), func(c *Command) bool { return c == nil || !c.Only.admits(surface) })
+}
+
+// load returns t with the children that its command's Load builds.
+func (s *session) load(ctx context.Context, t *target) (*target, *Error) {
+	cmd := t.command()
 	if cmd.Load == nil {
-		return nil
+		return t, nil
 	}
-	entry := r.app.loadEntry(cmd)
-	select {
-	case entry.lock <- struct{}{}:
-		defer func() { <-entry.lock }()
-	case <-ctx.Done():
-		return classify(ctx, endOf(ctx), ExitFailure)
-	}
-	if !entry.done {
-		r.maskInherited()
-		value, err := r.supervise(ctx, func() (any, error) { return cmd.Load(ctx) })
-		if err != nil {
-			e := classify(ctx, err, ExitFailure)
-			e.Message, e.Fix = r.mask.Text("loading "+r.path()+": "+e.Message), r.mask.Text(e.Fix)
-			return e
-		}
+	children, err := s.app.loadedCommands().Get(ctx, cmd, func() ([]*Command, error) {
+		s.maskOutsideValues(t.params) // The Load may use those secrets before they are validated.
+		value, err := s.supervise(ctx, func() (any, error) { return cmd.Load(ctx) })
 		loaded, _ := value.([]*Command)
-		entry.children, entry.done = slices.Concat(cmd.Commands, loaded), true
-	}
-	r.children = entry.children
-	return nil
-}
-
-// descend enters cmd and loads its children.
-func (r *run) descend(ctx context.Context, cmd *Command) *Error {
-	err := r.enter(cmd)
-	r.inputs = append(r.inputs, make([]input, len(r.params)-len(r.inputs))...)
+		return slices.Concat(cmd.Commands, loaded), err
+	})
 	if err != nil {
-		return err
+		failure, mask := classify(ctx, err, ExitFailure), s.secrets()
+		failure.Message = mask.Text("loading " + t.path() + ": " + failure.Message)
+		failure.Fix = mask.Text(failure.Fix)
+		return t, failure
 	}
-	return r.load(ctx)
+	loaded := *t
+	loaded.children = children
+	return &loaded, nil
 }
 
-// route goes down the tree by the words of an operation.
-func (r *run) route(ctx context.Context, op string) *Error {
-	if err := r.start(); err != nil {
-		return err
-	}
+// route goes down the tree by the words of a path. After an error, the target is
+// as far as it got.
+func (s *session) route(ctx context.Context, op string, surface Surface) (*target, *Error) {
+	t, err := s.app.root()
 	for word := range strings.FieldsSeq(op) {
-		cmd, err := r.child(word)
-		if err == nil && (cmd == nil || !cmd.Only.admits(r.surface)) {
-			err = r.unknownCommand(word, cmd)
-		}
-		if err == nil {
-			err = r.descend(ctx, cmd)
-		}
 		if err != nil {
-			return err
+			break
+		}
+		cmd, ambiguous := t.childNamed(word)
+		if ambiguous != nil {
+			return t, ambiguous
+		}
+		if cmd == nil || !cmd.Only.admits(surface) {
+			return t, t.unknownCommand(word, surface)
+		}
+		t, err = t.enter(cmd)
+		if err == nil {
+			t, err = s.load(ctx, t)
 		}
 	}
-	return nil
+	return t, err
 }
 
-// start puts r at the root.
-func (r *run) start() *Error {
-	err := r.enterRoot()
-	r.inputs = append(r.inputs, make([]input, len(r.params))...)
-	return err
-}
-
-// A loadCache keeps what each Load built, so that the tree itself is never written to.
-type loadCache struct {
-	mu      sync.Mutex
-	entries map[*Command]*loadEntry
-}
-
-type loadEntry struct {
-	lock     chan struct{} // a mutex that a context can interrupt
-	children []*Command
-	done     bool
-}
-
-func (a *App) loadEntry(cmd *Command) *loadEntry {
-	if a.loaded.Load() == nil {
-		a.loaded.CompareAndSwap(nil, &loadCache{entries: map[*Command]*loadEntry{}})
+// walk visits the commands below t that a surface can call, each with the error
+// that makes it unusable, or nil.
+func (s *session) walk(ctx context.Context, t *target, surface Surface, visit func(*target, *Error)) {
+	for _, cmd := range t.childrenOn(surface) {
+		child, err := t.enterOnce(cmd)
+		if err == nil {
+			child, err = s.load(ctx, child)
+		}
+		visit(child, err)
+		if err == nil {
+			s.walk(ctx, child, surface, visit)
+		}
 	}
-	cache := a.loaded.Load().(*loadCache)
-	cache.mu.Lock()
-	defer cache.mu.Unlock()
-	if cache.entries[cmd] == nil {
-		cache.entries[cmd] = &loadEntry{lock: make(chan struct{}, 1)}
+}
+
+// enterOnce is enter for a walk over the tree, which must not go round in circles.
+func (t *target) enterOnce(cmd *Command) (*target, *Error) {
+	child, err := t.enter(cmd)
+	if slices.Contains(t.chain, cmd) {
+		err = BadDefinition("command %q contains itself", child.op)
 	}
-	return cache.entries[cmd]
+	return child, err
+}
+
+// plausibleName reports whether word could be meant as a command's name, and so is
+// safe to repeat.
+func plausibleName(word string) bool { return len(word) <= 32 && usage.ValidName(word) }
+
+// unknownCommand explains a word that names no child which the surface can call.
+func (t *target) unknownCommand(word string, surface Surface) *Error {
+	e := usageError("UNKNOWN_SUBCOMMAND", t.path()+" has no such command", "Use one of the listed commands.")
+	if t.isRoot() {
+		e.Code = "UNKNOWN_COMMAND"
+	}
+	if plausibleName(word) {
+		e.Message = fmt.Sprintf("%s has no command %q", t.path(), word)
+	}
+
+	var names []string
+	for _, cmd := range t.childrenOn(surface) {
+		names = append(names, cmd.Name())
+		names = append(names, cmd.Aliases...)
+	}
+	prefix := t.op
+	if surface == CLI { // Only a command line has the app's name, help and version.
+		prefix = t.path()
+		e.Fix = fmt.Sprintf("Run %q for the commands.", strings.TrimSpace(t.app.Name+" help "+t.op))
+		if t.isRoot() {
+			names = append(names, "help", "version")
+		}
+	}
+
+	const searchDepth = 3
+	elsewhere, _ := t.childNamed(word)
+	switch near := cmp.Or(nearest.Of(word, names), pathBelow(t.children, word, surface, searchDepth)); {
+	case elsewhere != nil && elsewhere.Only == MCP:
+		e.Fix = "That command is served only over MCP."
+	case elsewhere != nil:
+		e.Fix = "That command is served only on the command line."
+	case near != "":
+		e.Fix = fmt.Sprintf("Did you mean %q?", strings.TrimSpace(prefix+" "+near))
+	}
+	return e
+}
+
+// pathBelow returns the path to a command named word among commands and their
+// descendants, for a caller who left out its group.
+func pathBelow(commands []*Command, word string, surface Surface, depth int) string {
+	for _, cmd := range commands {
+		switch {
+		case cmd == nil || !cmd.Only.admits(surface):
+		case cmd.named(word):
+			return cmd.Name()
+		case depth > 0:
+			if path := pathBelow(cmd.Commands, word, surface, depth-1); path != "" {
+				return cmd.Name() + " " + path
+			}
+		}
+	}
+	return ""
 }

@@ -2,16 +2,13 @@ package agcli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/shape"
-	"github.com/agcli-go/agcli/internal/spill"
 )
 
 // A Budget bounds an answer; --full lifts it. A zero field keeps the default, and
@@ -34,16 +31,16 @@ const (
 )
 
 // budget returns the limits of this call, all positive except for Chars.
-func (r *run) budget() Budget {
-	if r.on(flagFull) {
+func (inv *invocation) budget() Budget {
+	if inv.args.On(flagFull) {
 		return Budget{Items: unlimited, Bytes: unlimited}
 	}
-	var own Budget
-	if out := r.cmd().Output; out != nil {
-		own = out.Budget
+	own, app := inv.outputRules().Budget, inv.app.Budget
+	b := Budget{
+		Items: cmp.Or(own.Items, app.Items, 20),
+		Bytes: cmp.Or(own.Bytes, app.Bytes, 24<<10),
+		Chars: max(0, cmp.Or(own.Chars, app.Chars)),
 	}
-	app := r.app.Budget
-	b := Budget{cmp.Or(own.Items, app.Items, 20), cmp.Or(own.Bytes, app.Bytes, 24<<10), max(0, cmp.Or(own.Chars, app.Chars))}
 	if b.Items < 0 {
 		b.Items = unlimited
 	}
@@ -54,148 +51,83 @@ func (r *run) budget() Budget {
 	return b
 }
 
-// fit encodes an answer within the budget: first with shorter notices, then with
+// fit encodes the answer within the budget: first with shorter notices, then with
 // fewer rows, then with its longest strings and arrays cut.
-func (r *run) fit(a *answer) ([]byte, *Error) {
-	budget := r.budget()
-	if a.err != nil || a.kind == "help" {
+func (a *answer) fit() *Error {
+	budget := a.inv.budget()
+	if a.err != nil || a.inv.wantsHelp() { // Chars is for an author's results.
 		budget.Chars = 0
 	}
-	try := func() []byte {
-		if len(a.body) <= 8*budget.Bytes { // no format is that much shorter than JSON
-			if doc := r.encode(a); len(doc) <= budget.Bytes {
-				return doc
-			}
+	if !a.tryEncode(budget.Bytes) {
+		a.trimNotices(budget.Bytes)
+		if !a.tryEncode(budget.Bytes) {
+			a.dropRows(budget.Bytes)
 		}
+	}
+	if a.encoded != nil && !a.hasLongStrings(budget.Chars) {
 		return nil
 	}
-	doc := try()
-	if doc == nil {
-		a.trimNotices(budget.Bytes)
-		doc = try()
-	}
-	if doc == nil && a.list != nil && a.list.count > 1 {
-		fill := func(rows int) []byte {
-			r.fillList(a, rows)
-			a.trimActions(budget.Bytes)
-			return try()
-		}
-		doc = fill(max(1, largest(1, a.list.count-1, 0, func(rows int) bool { return fill(rows) != nil })))
-	}
-	if doc != nil && !a.overChars(budget.Chars) {
-		return doc, nil
-	}
-
-	whole := *a
-	if a.err != nil {
-		whole.err = new(*a.err)
-	}
-	path, err := spill.Write(r.app.Name, whole.spillable())
-	if err != nil && a.err == nil {
-		return nil, r.tooLarge(fmt.Sprintf("the result is over the budget and can't be saved to a file: %v", err), "")
-	} else if err == nil && (a.err == nil || a.fullOutput == "") {
-		a.fullOutput = r.locate(path)
-	}
-	shorten := func(room int) []byte {
-		a.shorten(&whole, room, budget.Chars)
-		return try()
-	}
-	// A list of few long values is given room for each, so it may need more than the budget to fill it.
-	if room := largest(minRoom, 2*budget.Bytes, 64, func(room int) bool { return shorten(room) != nil }); room > 0 {
-		return shorten(room), nil
-	}
-	return nil, r.tooLarge(fmt.Sprintf("the result has %d bytes and can't be cut to the budget of %d", len(whole.body), budget.Bytes), a.fullOutput)
+	return a.cutValues(budget)
 }
 
-// largest returns the largest n from low to high that fits, or 0. With a
-// precision, it stops within that fraction of it.
-func largest(low, high, precision int, fits func(int) bool) (best int) {
-	for low <= high && (precision == 0 || best == 0 || high-best > best/precision) {
-		if n := low + (high-low)/2; fits(n) {
-			best, low = n, n+1
-		} else {
-			high = n - 1
+// tryEncode sets a.encoded, to nil if the answer takes more than size bytes.
+func (a *answer) tryEncode(size int) bool {
+	a.encoded = nil
+	if len(a.body) <= 8*size { // No format is that much shorter than JSON.
+		if doc := a.encode(); len(doc) <= size {
+			a.encoded = doc
 		}
 	}
-	return best
+	return a.encoded != nil
 }
 
-func (r *run) locate(path string) string {
-	if r.req != nil && r.req.Locate != nil {
-		return r.req.Locate(path)
+// dropRows leaves as many rows of a list as fit, and at least one.
+func (a *answer) dropRows(size int) {
+	if a.result.rows() <= 1 {
+		return
 	}
-	return path
+	fits := func(rows int) bool {
+		a.result.fill(a, rows)
+		a.trimActions(size)
+		return a.tryEncode(size)
+	}
+	fits(max(1, shape.Largest(1, a.result.rows()-1, fits)))
 }
 
-func (r *run) tooLarge(message, fullOutput string) *Error {
-	e := &Error{Code: "OUTPUT_TOO_LARGE", Message: message, Fix: "The command ran; don't repeat it if it writes."}
-	if r.offers(flagFull) && (r.cmd().Safety == ReadOnly || r.wantsHelp()) {
-		e.Fix = fmt.Sprintf("Ask for less with %s, or for everything with %s.", r.flagLabel(flagSelect), r.flagLabel(flagFull))
-	}
-	if fullOutput != "" {
-		e.Data = json.RawMessage(`{"full_output":` + jsonw.String(fullOutput) + "}")
-		e.Fix += " data.full_output holds the whole result."
-	}
-	return e
-}
-
-// trimNotices keeps what stands around the result from crowding it out.
-func (a *answer) trimNotices(budget int) {
-	trim := func(text *string, path string, room int) {
-		if raw, cuts := shape.Shorten(jsonw.String(*text), shape.Path{}, room, 0); len(cuts) > 0 {
-			*text, cuts[0].Path = jsonw.Text(raw), path
-			a.cuts = append(a.cuts, cuts...)
-		}
-	}
-	trim(&a.command, "command", budget/8)
-	trim(&a.selectWarning, "select_warning", budget/8)
-	for i := range a.warnings {
-		if !strings.HasPrefix(a.warnings[i], allWarnings) {
-			trim(&a.warnings[i], fmt.Sprint("warnings.", i), max(budget/8/len(a.warnings), minRoom))
-		}
-	}
-	a.trimActions(budget)
-}
-
-// trimActions blanks the actions beyond a third of the budget, since a cut one
-// would not run.
-func (a *answer) trimActions(budget int) {
-	room := budget / 3
-	for _, actions := range [...][]string{a.first, a.suggested, a.last} {
-		for i, action := range actions {
-			if len(action) > room {
-				actions[i] = ""
-			}
-			room -= len(actions[i])
-		}
-	}
-}
-
-// cuttable returns the part of the body that may be cut, and its path.
-func (a *answer) cuttable() (string, shape.Path) {
-	switch {
-	case a.err != nil:
-		return a.body, shape.Path{"data"}
-	case a.list != nil:
-		return jsonw.Member(a.body, "items"), shape.Path{"result", "items"}
-	}
-	return a.body, shape.Path{"result"}
-}
-
-func (a *answer) overChars(chars int) bool {
+func (a *answer) hasLongStrings(chars int) bool {
 	if chars == 0 {
 		return false
 	}
-	part, _ := a.cuttable()
-	if part == "" {
-		return false
-	}
+	part, _ := a.result.cuttable(a.body)
 	_, cuts := shape.Shorten(part, nil, unlimited, chars)
 	return len(cuts) > 0
 }
 
-// spillable returns what the spill file holds.
-func (a *answer) spillable() string {
+// cutValues saves the whole body to a file, and cuts its values as little as the budget allows.
+func (a *answer) cutValues(budget Budget) *Error {
+	location, err := a.session.spill(a.wholeOutput())
+	switch {
+	case err != nil && a.err == nil:
+		return a.session.tooLarge(a.inv, fmt.Sprintf("the result is over the budget and can't be saved to a file: %v", err), "")
+	case err == nil && (a.err == nil || a.fullOutput == ""):
+		a.fullOutput = location
+	}
+	whole := *a
+	fits := func(room int) bool {
+		a.shortenFrom(&whole, room, budget.Chars)
+		return a.tryEncode(budget.Bytes)
+	}
+	// A list of few long values is given room for each, so it may need more than the budget to fill it.
+	if room := shape.NearlyLargest(minRoom, 2*budget.Bytes, fits); room > 0 {
+		fits(room)
+		return nil
+	}
+	message := fmt.Sprintf("the result has %d bytes and can't be cut to the budget of %d", len(whole.body), budget.Bytes)
+	return a.session.tooLarge(a.inv, message, a.fullOutput)
+}
+
+// wholeOutput returns what the file holds when the answer is cut.
+func (a *answer) wholeOutput() string {
 	if a.err == nil {
 		return a.body
 	}
@@ -206,58 +138,94 @@ func (a *answer) spillable() string {
 	return b.End('}')
 }
 
-// shorten makes a the whole answer with its values cut to room.
-func (a *answer) shorten(whole *answer, room, chars int) {
+// shortenFrom makes a the whole answer with each value cut to room bytes and chars characters.
+func (a *answer) shortenFrom(whole *answer, room, chars int) {
 	a.cuts = slices.Clone(whole.cuts)
 	cut := func(doc string, at shape.Path) string {
 		doc, cuts := shape.Shorten(doc, at, room, chars)
 		a.cuts = append(a.cuts, cuts...)
 		return doc
 	}
-	if part, at := whole.cuttable(); part != "" {
+	if part, at := a.result.cuttable(whole.body); part != "" {
 		before, after, _ := strings.Cut(whole.body, part)
 		a.body = before + cut(part, at) + after
 	}
-	if a.err != nil {
-		a.err.Message = jsonw.Text(cut(jsonw.String(whole.err.Message), shape.Path{"error", "message"}))
-		a.err.Fix = jsonw.Text(cut(jsonw.String(whole.err.Fix), shape.Path{"fix"}))
+	if whole.err != nil {
+		e := *whole.err
+		e.Message = jsonw.Text(cut(jsonw.String(e.Message), shape.Path{"error", "message"}))
+		e.Fix = jsonw.Text(cut(jsonw.String(e.Fix), shape.Path{"fix"}))
+		a.err = &e
 	}
 }
 
-// fitEvent cuts an event that is over the budget, and notes that in it.
-func (r *run) fitEvent(doc string) string {
-	const stamp = len(`,"ts":"2006-01-02T15:04:05.999Z"` + "\n")
-	budget := r.budget().Bytes - stamp
-	fits := func(doc string) bool {
-		if r.format == nil || len(doc) > budget {
-			return len(doc) <= budget
+// fitFailure encodes a failure, which must be shown however little of it fits.
+func (a *answer) fitFailure() {
+	whole := *a
+	if a.fit() == nil {
+		return
+	}
+	// Its data has too many members to be cut, so only the file holds it.
+	lostData := shape.Cut{Path: "data", Total: max(1, len(whole.body))}
+	whole.cuts = append(whole.cuts, lostData)
+	whole.body = ""
+	whole.fullOutput = a.fullOutput
+	*a = whole
+	if a.fit() == nil {
+		return
+	}
+	// The budget is too small even for the notices.
+	e := *whole.err
+	e.Message = shape.Clip(e.Message, 200)
+	e.Fix = shape.Clip(e.Fix, 100)
+	*a = answer{
+		session: a.session, inv: a.inv, notes: a.notes, format: a.format, time: a.time, endsStream: a.endsStream,
+		command: a.inv.app.Name, exit: a.exit, err: &e, result: a.result, cuts: []shape.Cut{lostData},
+	}
+	a.encoded = a.encode()
+}
+
+func (s *session) tooLarge(inv *invocation, message, fullOutput string) *Error {
+	e := &Error{Code: "OUTPUT_TOO_LARGE", Message: message, Fix: "The command ran; don't repeat it if it writes."}
+	if inv.scope().Accepts(flagFull) && (inv.command().Safety == ReadOnly || inv.wantsHelp()) {
+		e.Fix = fmt.Sprintf("Ask for less with %s, or for everything with %s.", s.caller.nameSetting(flagSelect), s.caller.nameSetting(flagFull))
+	}
+	if fullOutput != "" {
+		e.Data = map[string]string{"full_output": fullOutput}
+		e.Fix += " data.full_output holds the whole result."
+	}
+	return e
+}
+
+// trimNotices keeps what stands around the result from crowding it out.
+func (a *answer) trimNotices(size int) {
+	trim := func(text, path string, room int) string {
+		doc, cuts := shape.Shorten(jsonw.String(text), nil, room, 0)
+		for _, cut := range cuts {
+			cut.Path = path
+			a.cuts = append(a.cuts, cut)
 		}
-		shown, _ := r.present([]byte(doc), "event") // emit reports the error
-		return len(shown) <= budget
+		return jsonw.Text(doc)
 	}
-	if fits(doc) {
-		return doc
-	}
-	fullOutput := ""
-	if path, err := spill.Write(r.app.Name, doc); err == nil {
-		fullOutput = r.locate(path)
-	} else {
-		r.notice("an event was cut and can't be saved to a file")
-	}
-	shorten := func(room int) string {
-		out, cuts := shape.Shorten(doc, nil, room, 0)
-		if len(cuts) == 0 {
-			return doc
+	a.command = trim(a.command, "command", size/8)
+	a.selectWarning = trim(a.selectWarning, "select_warning", size/8)
+	for i, warning := range a.warnings {
+		if !strings.HasPrefix(warning, allWarnings) {
+			a.warnings[i] = trim(warning, fmt.Sprint("warnings.", i), max(size/8/len(a.warnings), minRoom))
 		}
-		return out[:len(out)-1] + `,"truncated":` + encodeCuts(fullOutput, cuts) + "}"
 	}
-	if room := largest(minRoom, budget, 64, func(room int) bool { return fits(shorten(room)) }); room > 0 {
-		return shorten(room)
+	a.trimActions(size)
+}
+
+// trimActions blanks the actions beyond a third of the budget, since a cut one
+// would not run.
+func (a *answer) trimActions(size int) {
+	room := size / 3
+	for _, actions := range [...][]string{a.leading, a.suggested, a.trailing} {
+		for i := range actions {
+			if len(actions[i]) > room {
+				actions[i] = ""
+			}
+			room -= len(actions[i])
+		}
 	}
-	// Only an event's data can be an object with that many members.
-	b := r.beginEvent("event")
-	b.Text("name", clip(jsonw.Text(jsonw.Member(doc, "name")), 200))
-	b.Raw("data", "null")
-	b.Raw("truncated", encodeCuts(fullOutput, []shape.Cut{{Path: "data", Total: utf8.RuneCountInString(jsonw.Member(doc, "data"))}}))
-	return b.End('}')
 }

@@ -22,6 +22,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/server"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/environ"
 )
 
 const (
@@ -50,7 +51,9 @@ func Handler(ctx context.Context, app *agcli.App, opts *Options) (http.Handler, 
 	return s.handler(o), nil
 }
 
-func bearerToken(app *agcli.App) string { return strings.TrimSpace(getenv(app, envName(app, "TOKEN"))) }
+func bearerToken(app *agcli.App) string {
+	return strings.TrimSpace(environ.Get(app.Getenv, envName(app, "TOKEN")))
+}
 
 // requireAuth sets Authenticate to the check of the app's token, unless the author has set it.
 func (o *Options) requireAuth(app *agcli.App) error {

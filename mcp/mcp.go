@@ -116,8 +116,6 @@ func serve(ctx context.Context, c *agcli.Call, opts Options) (any, error) {
 // envName returns the name of one of the server's variables, such as OPS_MCP_TOKEN.
 func envName(app *agcli.App, suffix string) string { return environ.Name(app.Name, "MCP", suffix) }
 
-func getenv(app *agcli.App, name string) string { return environ.Get(app.Getenv, name) }
-
 // A lockedWriter takes writes from many goroutines.
 type lockedWriter struct {
 	mu sync.Mutex

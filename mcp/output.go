@@ -20,6 +20,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/server"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/environ"
 	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
@@ -41,7 +42,7 @@ type outputServer struct {
 
 func newOutputServer(app *agcli.App) (*outputServer, error) {
 	name := envName(app, "OUTPUT_KEY")
-	secret := strings.TrimSpace(getenv(app, name))
+	secret := strings.TrimSpace(environ.Get(app.Getenv, name))
 	switch {
 	case secret == "":
 		secret = rand.Text()

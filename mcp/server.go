@@ -31,6 +31,7 @@ const (
 // A server is an app's tools, apart from any transport.
 type server struct {
 	app    *agcli.App
+	fixed  map[string]json.RawMessage // the app-wide flags that hold for every call
 	stderr io.Writer
 	proto  *mcpgo.MCPServer
 
@@ -44,7 +45,7 @@ type server struct {
 }
 
 func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, stderr io.Writer) (*server, error) {
-	s := &server{app: pinned(app, pins), stderr: concurrentWriter(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}}
+	s := &server{app: app, fixed: fixedValues(pins), stderr: concurrentWriter(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}}
 	broken, err := s.selectTools(s.app.Catalog(ctx), opts, pins)
 	if err != nil {
 		return nil, err
@@ -149,6 +150,7 @@ func (s *server) request(ctx context.Context, c *toolCall, op string, args json.
 // invoke runs a command.
 func (s *server) invoke(ctx context.Context, c *toolCall, t *tool, args json.RawMessage) agcli.Envelope {
 	req := s.request(ctx, c, t.Op, renamed(args, t.keyOfArgument))
+	req.Fixed = s.fixed
 	req.Tool = s.toolCallFor
 	if t.Stream {
 		fix := "Check what was done before calling again."

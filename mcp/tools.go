@@ -134,9 +134,13 @@ func (t *tool) adaptInput(pins []pin) error {
 		case "required":
 			var names []string
 			for _, key := range value.Array() {
-				names = append(names, portableName(key.Str))
+				if !isPinned(pins, key.Str) {
+					names = append(names, portableName(key.Str))
+				}
 			}
-			schema.Raw(keyword.Str, jsonw.Strings(names))
+			if len(names) > 0 {
+				schema.Raw(keyword.Str, jsonw.Strings(names))
+			}
 		default:
 			schema.Raw(keyword.Str, value.Raw)
 		}
@@ -161,7 +165,7 @@ func (t *tool) adaptProperties(properties gjson.Result, pins []pin) (string, err
 			t.keyOfArgument[name] = key.Str
 			t.argumentOfKey[key.Str] = name
 		}
-		if !slices.ContainsFunc(pins, func(p pin) bool { return p.Name == key.Str }) {
+		if !isPinned(pins, key.Str) {
 			adapted.Raw(name, schema.Raw)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"hash/fnv"
 	"io"
 	"math"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 // MaxLength is the longest token that is read.
@@ -56,10 +58,10 @@ func Decode(token, call string) (Cursor, bool) {
 	return Cursor{string(b), int(fields[0]), int(fields[1]), int(fields[2]), fields[3]}, true
 }
 
-func check(call string, body []byte) uint32 { return uint32(Hash(call + "\x00" + string(body))) }
+func check(call string, body []byte) uint32 { return uint32(hash(call + "\x00" + string(body))) }
 
-// Hash identifies a row. Its bits are mixed, so that sums of hashes tell sets of rows apart.
-func Hash(row string) uint64 {
+// hash identifies a row. Its bits are mixed, so that sums of hashes tell sets of rows apart.
+func hash(row string) uint64 {
 	f := fnv.New64a()
 	_, _ = io.WriteString(f, row)
 	h := f.Sum64()
@@ -68,32 +70,68 @@ func Hash(row string) uint64 {
 	return h ^ h>>32
 }
 
-// Locate finds the delivered rows, in any order, as one run among the n rows
-// whose hashes hash gives. It looks where they were first, and fails unless they
-// are there or in exactly one other place.
-func (c Cursor) Locate(n int, hash func(row int) uint64) (start int, ok bool) {
-	if c.Start+c.Count <= n {
-		var sum uint64
-		for i := range c.Count {
-			sum += hash(c.Start + i)
+// HashRows returns the identity of each row of a JSON array: its member named key,
+// or else all of it. keyless reports that there is a key and an object lacks it.
+func HashRows(rows, key string) (hashes []uint64, keyless bool) {
+	jsonw.Each(rows, func(_, row string) bool {
+		if key != "" && row[0] == '{' {
+			if member := jsonw.Member(row, key); member != "" {
+				row = member
+			} else {
+				keyless = true
+			}
 		}
-		if sum == c.Sum {
-			return c.Start, true
+		hashes = append(hashes, hash(row))
+		return true
+	})
+	return hashes, keyless
+}
+
+// Deliver moves the cursor past the rows with these hashes.
+func (c *Cursor) Deliver(hashes []uint64) {
+	c.Count += len(hashes)
+	for _, h := range hashes {
+		c.Sum += h
+	}
+}
+
+// Locate finds the delivered rows, in any order, as one run among n rows. It looks
+// where they were first, and fails unless they are there or in exactly one other
+// place. hashRange returns the hashes of a few rows at a time.
+func (c Cursor) Locate(n int, hashRange func(from, to int) ([]uint64, error)) (start int, found bool, err error) {
+	each := func(from, to int, visit func(row int, h uint64)) error {
+		const chunk = 64
+		for ; from < to; from += chunk {
+			hashes, err := hashRange(from, min(from+chunk, to))
+			if err != nil {
+				return err
+			}
+			for i, h := range hashes {
+				visit(from+i, h)
+			}
 		}
+		return nil
 	}
 	if c.Count > n || c.Count == 0 {
-		return 0, false
+		return 0, false, nil
 	}
-	window, matches := make([]uint64, c.Count), 0
-	var sum uint64
-	for i := range n {
-		h := hash(i)
-		sum += h - window[i%c.Count]
-		window[i%c.Count] = h
-		if i+1 >= c.Count && sum == c.Sum {
-			start = i + 1 - c.Count
-			matches++
+	if c.Start+c.Count <= n {
+		var sum uint64
+		err := each(c.Start, c.Start+c.Count, func(_ int, h uint64) { sum += h })
+		if err != nil || sum == c.Sum {
+			return c.Start, err == nil, err
 		}
 	}
-	return start, matches == 1
+	window := make([]uint64, c.Count)
+	var sum uint64
+	matches := 0
+	err = each(0, n, func(row int, h uint64) {
+		sum += h - window[row%c.Count]
+		window[row%c.Count] = h
+		if row+1 >= c.Count && sum == c.Sum {
+			start = row + 1 - c.Count
+			matches++
+		}
+	})
+	return start, matches == 1, err
 }

@@ -5,6 +5,7 @@ package jsonw
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -114,6 +115,12 @@ func (b *Buffer) OptText(key, s string) {
 func (b *Buffer) Int(key string, n int64) {
 	b.Raw(key, "")
 	*b = strconv.AppendInt(*b, n, 10)
+}
+
+// Time adds a time as a string member. The layout must need no escapes.
+func (b *Buffer) Time(key string, t time.Time, layout string) {
+	b.Raw(key, `"`)
+	*b = append(t.AppendFormat(*b, layout), '"')
 }
 
 // Bool adds a boolean member.

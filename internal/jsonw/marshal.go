@@ -40,7 +40,14 @@ func Marshal(v any) (doc string, lossy bool, err error) {
 	if doc = out.text.String(); !utf8.ValidString(doc) { // only a Marshaler's own bytes can be
 		return strings.ToValidUTF8(doc, "\uFFFD"), true, nil
 	}
-	return doc, replaced(doc), nil
+	// encoding/json writes this escape for a bad byte, but a Marshaler may write it too.
+	return doc, strings.Contains(doc, `\ufffd`) && hasBadText(reflect.ValueOf(v), 0), nil
+}
+
+// Plain encodes a value of the framework's own, which can't fail.
+func Plain(v any) string {
+	doc, _, _ := Marshal(v)
+	return doc
 }
 
 // A sink takes what an Encoder writes, a document a call, without the newline.
@@ -77,19 +84,58 @@ func List(v any) (reflect.Value, bool) {
 	return rv, rv.Kind() == reflect.Slice && rv.Type().Elem().Kind() != reflect.Uint8
 }
 
-// replaced finds the escape that encoding/json writes for a bad byte. A real
-// U+FFFD is written unescaped.
-func replaced(doc string) bool {
-	for {
-		before, after, found := strings.Cut(doc, `\ufffd`)
-		if !found {
-			return false
-		}
-		if (len(before)-len(strings.TrimRight(before, `\`)))%2 == 0 {
-			return true
-		}
-		doc = after
+// maxWalk stops hasBadText in a cycle that encoding/json does not follow.
+const maxWalk = 1000
+
+// hasBadText reports whether encoding/json meets a string in v that is not UTF-8.
+func hasBadText(v reflect.Value, depth int) bool {
+	if !v.IsValid() || depth > maxWalk || v.Kind() == reflect.Pointer && v.IsNil() {
+		return false
 	}
+	switch encoder := selfEncoder(v).(type) {
+	case json.Marshaler:
+		return false
+	case encoding.TextMarshaler:
+		text, _ := encoder.MarshalText() // It has just succeeded.
+		return !utf8.Valid(text)
+	}
+	switch v.Kind() {
+	case reflect.String:
+		return !utf8.ValidString(v.String())
+	case reflect.Pointer, reflect.Interface:
+		return hasBadText(v.Elem(), depth+1)
+	case reflect.Slice, reflect.Array:
+		for i := range v.Len() {
+			if hasBadText(v.Index(i), depth+1) {
+				return true
+			}
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); entry.Next(); {
+			if hasBadText(entry.Key(), depth+1) || hasBadText(entry.Value(), depth+1) {
+				return true
+			}
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			f := v.Type().Field(i)
+			if (f.IsExported() || f.Anonymous) && f.Tag.Get("json") != "-" && hasBadText(v.Field(i), depth+1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// selfEncoder returns v with the methods that encoding/json would find on it, or nil.
+func selfEncoder(v reflect.Value) any {
+	switch {
+	case !v.CanInterface() || v.Kind() == reflect.Interface:
+		return nil
+	case v.CanAddr() && v.Kind() != reflect.Pointer:
+		return v.Addr().Interface()
+	}
+	return v.Interface()
 }
 
 // Each calls f with the key (for an object) and raw value of each part of doc,
@@ -161,4 +207,13 @@ func StringEnd(doc string, i int) int {
 		}
 	}
 	return len(doc)
+}
+
+// Texts returns the elements of a valid array, each as [Text] does.
+func Texts(array string) []string {
+	texts := Elements(array)
+	for i := range texts {
+		texts[i] = Text(texts[i])
+	}
+	return texts
 }

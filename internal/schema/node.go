@@ -56,6 +56,13 @@ type Node struct {
 	Check    func(string) error // of the JSON, for a type that decodes itself
 }
 
+// The types of parameters that declare none. They are shared, and never changed.
+var (
+	Text    = Node{Kind: String}
+	Switch  = Node{Kind: Boolean}
+	Strings = Node{Kind: Array, Elem: &Text}
+)
+
 // Meta is what an author declares beside a parameter or field.
 type Meta struct {
 	Help, Default, Min, Max, Env string

@@ -100,6 +100,22 @@ func (m *Mask) AddLogin(s string) {
 	}
 }
 
+// AddRawWords adds the secrets among a raw command's words, which have no
+// declarations, only names.
+func (m *Mask) AddRawWords(words []string) {
+	for i, word := range words {
+		m.AddURLs(word)
+		name, value, inline := strings.Cut(word, "=")
+		switch {
+		case !strings.HasPrefix(name, "-") || !IsName(name) || m.Full():
+		case inline:
+			m.Add(value)
+		case i+1 < len(words):
+			m.Add(words[i+1])
+		}
+	}
+}
+
 // Text masks prose, such as an error: the known secrets and any inside URLs.
 func (m Mask) Text(s string) string { return replace(s, m.find(inURLs(s), s, true)) }
 

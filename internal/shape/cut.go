@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -11,8 +12,52 @@ import (
 // A Cut records that only the first Kept of Total characters or elements of the
 // value at Path are shown.
 type Cut struct {
-	Path        string
-	Kept, Total int
+	Path  string `json:"path"`
+	Kept  int    `json:"kept"`
+	Total int    `json:"total"`
+}
+
+// Report returns the JSON that announces cuts and says where the whole is, or ""
+// if there are none.
+func Report(fullOutput string, cuts []Cut) string {
+	if len(cuts) == 0 {
+		return ""
+	}
+	return jsonw.Plain(struct {
+		FullOutput string `json:"full_output,omitempty"`
+		Cuts       []Cut  `json:"cuts"`
+	}{fullOutput, cuts})
+}
+
+// Clip shortens text for a message to size bytes, and says so.
+func Clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(text[:size], ""), len(text)-size)
+}
+
+// Largest returns the largest n from low to high that fits, or 0 if none does.
+func Largest(low, high int, fits func(n int) bool) int {
+	return search(low, high, fits, func(int, int) bool { return false })
+}
+
+// NearlyLargest is like [Largest] with fewer tries: its n may be 2% too small.
+func NearlyLargest(low, high int, fits func(n int) bool) int {
+	return search(low, high, fits, func(best, high int) bool { return best > 0 && high-best <= best/64 })
+}
+
+func search(low, high int, fits func(n int) bool, closeEnough func(best, high int) bool) int {
+	best := 0
+	for low <= high && !closeEnough(best, high) {
+		if n := low + (high-low)/2; fits(n) {
+			best = n
+			low = n + 1
+		} else {
+			high = n - 1
+		}
+	}
+	return best
 }
 
 // elementShare is the least room an array's element gets, so that a long array

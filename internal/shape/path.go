@@ -56,6 +56,15 @@ func ParsePaths(s string) ([]Path, error) {
 	return paths, nil
 }
 
+// CheckPaths returns the error of [ParsePaths].
+func CheckPaths(s string) error {
+	if s == "" {
+		return nil
+	}
+	_, err := ParsePaths(s)
+	return err
+}
+
 // String returns the path as ParsePaths reads it.
 func (p Path) String() string {
 	var b []byte
@@ -73,9 +82,25 @@ func (p Path) String() string {
 	return string(b)
 }
 
-// Available returns up to limit paths in doc, of at most depth names, the
+// ListPaths names, for a message, the first paths that doc has, each after prefix.
+func ListPaths(doc, prefix string) string {
+	const depth, limit, pathSize = 3, 40, 80
+	paths, more := available(doc, depth, limit)
+	for i, path := range paths {
+		paths[i] = prefix + Clip(path, pathSize)
+	}
+	if more {
+		paths = append(paths, "and more")
+	}
+	if len(paths) == 0 {
+		return "none"
+	}
+	return strings.Join(paths, ", ")
+}
+
+// available returns up to limit paths in doc, of at most depth names, the
 // shallow ones first, and whether there are more.
-func Available(doc string, depth, limit int) (paths []string, more bool) {
+func available(doc string, depth, limit int) (paths []string, more bool) {
 	seen := map[string]bool{}
 	var visit func(raw string, at Path, level, nesting int)
 	visit = func(raw string, at Path, level, nesting int) {

@@ -1,6 +1,6 @@
 //go:build !(linux || darwin || freebsd || netbsd || openbsd || dragonfly)
 
-package agcli
+package proc
 
 import (
 	"errors"
@@ -36,5 +36,5 @@ func brokenPipe(err error) bool {
 	return errors.Is(err, syscall.EPIPE) || errors.Is(err, brokenPipe) || errors.Is(err, noData)
 }
 
-// watchReader does nothing here: a stream finds its reader gone at the next write.
-func watchReader(*os.File, func()) {}
+// WatchReader does nothing here: a stream finds its reader gone at the next write.
+func WatchReader(*os.File, func()) {}

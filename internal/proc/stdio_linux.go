@@ -1,4 +1,4 @@
-package agcli
+package proc
 
 import (
 	"os"
@@ -8,9 +8,9 @@ import (
 
 func dup2(from, to int) error { return syscall.Dup3(from, to, 0) }
 
-// watchReader calls gone when the reader of the pipe f closes it, so that an
+// WatchReader calls gone when the reader of the pipe f closes it, so that an
 // idle stream need not wait for its next write to find out.
-func watchReader(f *os.File, gone func()) {
+func WatchReader(f *os.File, gone func()) {
 	conn, err := f.SyscallConn()
 	if info, statErr := f.Stat(); err != nil || statErr != nil || info.Mode()&os.ModeNamedPipe == 0 {
 		return

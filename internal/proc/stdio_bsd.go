@@ -1,6 +1,6 @@
 //go:build darwin || freebsd || netbsd || openbsd || dragonfly
 
-package agcli
+package proc
 
 import (
 	"os"
@@ -9,5 +9,5 @@ import (
 
 func dup2(from, to int) error { return syscall.Dup2(from, to) }
 
-// watchReader does nothing here: a stream finds its reader gone at the next write.
-func watchReader(*os.File, func()) {}
+// WatchReader does nothing here: a stream finds its reader gone at the next write.
+func WatchReader(*os.File, func()) {}

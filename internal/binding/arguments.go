@@ -1,0 +1,146 @@
+// Package binding holds what a caller gave a command, and turns it into valid
+// values: it checks types and the usage's rules, and applies the environment and
+// the defaults.
+package binding
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/secret"
+	"github.com/agcli-go/agcli/internal/spec"
+)
+
+// A Source says where a value came from.
+type Source uint8
+
+// The sources.
+const (
+	Absent  Source = iota
+	Caller         // the command line, or JSON arguments
+	Stdin          // standard input, at the caller's request
+	Host           // the host of the call, who fixed it
+	Env            // an environment variable
+	Default        // the parameter's default
+)
+
+// A Value is what a call has for one parameter.
+type Value struct {
+	Source Source
+	// Texts or Sent hold the value as it arrived: as text, once for each time that
+	// the parameter was given, or as JSON.
+	Texts []string
+	Sent  string
+
+	// JSON is the valid and canonical value. It is "" until the value is bound.
+	JSON string
+	// Unreadable marks JSON that could not be parsed, so its secrets are unknown.
+	Unreadable bool
+	// Open marks, in an action, a value that the caller must fill in.
+	Open bool
+}
+
+// FromCaller reports whether the caller gave the value.
+func (v Value) FromCaller() bool { return v.Source == Caller || v.Source == Stdin }
+
+// supplied reports whether the value came from anywhere but a default.
+func (v Value) supplied() bool { return v.Source != Absent && v.Source != Default }
+
+// Arguments is everything that one call was given. The zero value is empty.
+type Arguments struct {
+	values map[string]Value  // by the parameter's key
+	flags  map[string]string // the reserved flags, by name
+
+	// RawWords holds the words after a raw command's name.
+	RawWords []string
+	// RawWordsOpen says, in an action, that the caller must fill those in.
+	RawWordsOpen bool
+	// Secrets holds the secrets that were found in the arguments so far.
+	Secrets secret.Mask
+	// Problems holds the mistakes that were found so far.
+	Problems Problems
+}
+
+// Clone returns a copy that can be changed without changing a.
+func (a *Arguments) Clone() Arguments {
+	return Arguments{values: maps.Clone(a.values), flags: maps.Clone(a.flags), RawWords: a.RawWords, Secrets: a.Secrets}
+}
+
+// Value returns the value of a parameter.
+func (a *Arguments) Value(key string) Value { return a.values[key] }
+
+// SetValue replaces the value of a parameter.
+func (a *Arguments) SetValue(key string, v Value) {
+	if a.values == nil {
+		a.values = map[string]Value{}
+	}
+	a.values[key] = v
+}
+
+// ClearValues removes the values of all parameters, and keeps the reserved flags.
+func (a *Arguments) ClearValues() { a.values = nil }
+
+// Flag returns the value of a reserved flag as text, or "".
+func (a *Arguments) Flag(name string) string { return a.flags[name] }
+
+// HasFlag reports whether a reserved flag has a value, even an empty one.
+func (a *Arguments) HasFlag(name string) bool {
+	_, has := a.flags[name]
+	return has
+}
+
+// On reports whether a reserved switch is true.
+func (a *Arguments) On(name string) bool { return a.flags[name] == "true" }
+
+// SetFlag replaces the value of a reserved flag.
+func (a *Arguments) SetFlag(name, text string) {
+	if a.flags == nil {
+		a.flags = map[string]string{}
+	}
+	a.flags[name] = text
+}
+
+// ClearFlag removes a reserved flag.
+func (a *Arguments) ClearFlag(name string) { delete(a.flags, name) }
+
+// Object returns the bound values as a JSON object that is not closed yet. It
+// holds those that keep accepts, or all if keep is nil.
+func (a *Arguments) Object(params *spec.Set, keep func(*spec.Param, Value) bool) jsonw.Buffer {
+	object := jsonw.Object()
+	for i := range params.Params {
+		p := &params.Params[i]
+		if v := a.values[p.Key]; v.JSON != "" && (keep == nil || keep(p, v)) {
+			object.Raw(p.Key, v.JSON)
+		}
+	}
+	return object
+}
+
+// RequestJSON returns the JSON arguments that make the same call again, without
+// the values that are open.
+func (a *Arguments) RequestJSON(scope spec.Scope) string {
+	object := a.Object(scope.Set, func(_ *spec.Param, v Value) bool { return v.FromCaller() && !v.Open })
+	if scope.Raw {
+		object.Raw(spec.RawWordsKey, jsonw.Strings(a.RawWords))
+	}
+	for i := range scope.Table {
+		switch f := &scope.Table[i]; {
+		case !a.HasFlag(f.Name) || !f.InJSON || scope.Find(f.Name) != nil:
+		case f.Node.Kind == schema.String:
+			object.Text(f.Name, a.Flag(f.Name))
+		default:
+			object.Raw(f.Name, a.Flag(f.Name))
+		}
+	}
+	return object.End('}')
+}
+
+// OperandsMayBeSecret reports whether, in a wrong call, a secret may have landed
+// in the place of an operand that is none.
+func (a *Arguments) OperandsMayBeSecret(params *spec.Set) bool {
+	return slices.ContainsFunc(params.Params, func(p spec.Param) bool {
+		return p.Secret && (p.Operand || a.values[p.Key].Source == Stdin)
+	})
+}

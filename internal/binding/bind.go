@@ -1,0 +1,313 @@
+package binding
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/spec"
+	"github.com/agcli-go/agcli/internal/usage"
+)
+
+// A Namer words messages as one kind of caller writes a call.
+type Namer interface {
+	// NameParam names a parameter, as in --lines or "lines".
+	NameParam(p *spec.Param) string
+	// NameFlag names a reserved flag.
+	NameFlag(name string) string
+	// UsageShows reports whether the usage that a refusal ends with already shows
+	// that p is required.
+	UsageShows(params *spec.Set, p *spec.Param) bool
+}
+
+// A Binder validates the arguments of one call. What it finds wrong goes to
+// Args.Problems, and the secrets that it meets go to Args.Secrets.
+type Binder struct {
+	Scope spec.Scope
+	Args  *Arguments
+	Names Namer
+
+	// Getenv reads the environment. If it is nil, the call is only being checked:
+	// no variable is read, and a parameter that has one counts as satisfied.
+	Getenv func(string) string
+	// Fixed holds the JSON of the app-wide flags that the host has fixed, by key.
+	Fixed map[string]json.RawMessage
+	// FromGo says that JSON was written by encoding/json from an author's values.
+	FromGo bool
+}
+
+// A Breach is a rule of the usage that a call breaks.
+type Breach struct {
+	Fault usage.Fault
+	// Params are the parameters that it is about, in the order that Fault describes.
+	Params []*spec.Param
+}
+
+// Bind validates every value, and fills in those from outside the call. It
+// returns the breaches apart from the other problems, since an action may leave
+// required parameters open; [Binder.Report] makes problems of them.
+func (b *Binder) Bind() []Breach {
+	b.BindFlags()
+	for i := range b.Scope.Params {
+		p := &b.Scope.Params[i]
+		b.takeSharedFlag(p)
+		if v := b.Args.Value(p.Key); len(v.Texts) > 0 || v.Sent != "" {
+			b.validate(p, v)
+		}
+	}
+	var breaches []Breach
+	for level := range b.Scope.Usages {
+		b.fillFromOutside(level)
+		breaches = append(breaches, b.checkRules(level)...)
+		b.fillDefaults(level)
+	}
+	for i := range b.Scope.Params {
+		p := &b.Scope.Params[i]
+		if p.Shared != nil && b.Args.Value(p.Key).JSON != "" {
+			b.Args.SetFlag(p.Shared.Name, b.Args.Value(p.Key).JSON)
+		}
+	}
+	return breaches
+}
+
+// BindFlags validates the reserved flags alone.
+func (b *Binder) BindFlags() {
+	if len(b.Args.flags) == 0 {
+		return
+	}
+	for i := range b.Scope.Table {
+		f := &b.Scope.Table[i]
+		if !b.Args.HasFlag(f.Name) || f.Opaque {
+			continue
+		}
+		var reader schema.Reader
+		value := reader.Text(f.Node, b.Args.Flag(f.Name), schema.Place{})
+		if len(reader.Problems) == 0 {
+			b.Args.SetFlag(f.Name, jsonw.Text(value))
+		}
+		if f.Check != nil {
+			if err := f.Check(b.Args.Flag(f.Name)); err != nil {
+				reader.Problems = append(reader.Problems, schema.Problem{Rule: err.Error()})
+			}
+		}
+		b.reportValue("INVALID_FLAG", f.Name, b.Names.NameFlag(f.Name), reader.Problems, false)
+	}
+}
+
+// takeSharedFlag gives a parameter such as [--dry-run] the value of the reserved
+// flag, which may have stood before the command's name.
+func (b *Binder) takeSharedFlag(p *spec.Param) {
+	if p.Shared == nil {
+		return
+	}
+	text := b.Args.Flag(p.Shared.Name)
+	if text != "true" && text != "false" { // It is absent, or BindFlags has refused it.
+		return
+	}
+	v := b.Args.Value(p.Key)
+	if len(v.Texts) > 0 && v.Texts[0] != text { // Its negation was given too.
+		b.Args.Problems.AddRepeated(p.Key, p.Flag())
+	}
+	v.Source = Caller
+	v.Texts = []string{text}
+	b.Args.SetValue(p.Key, v)
+}
+
+// chosen reports whether a parameter counts for the usage's rules. A false
+// switch and an empty list choose nothing.
+func (b *Binder) chosen(p *spec.Param) bool {
+	if p == nil {
+		return false
+	}
+	v := b.Args.Value(p.Key)
+	falseSwitch := v.JSON == "false" && !p.Value && !p.Negatable
+	emptyList := v.JSON == "[]" && p.Repeated
+	return v.Open || v.supplied() && !falseSwitch && !emptyList
+}
+
+// chosenAt returns the tests that a level's rules need, by a parameter's place:
+// whether the caller chose it, and whether the caller or anything else did.
+func (b *Binder) chosenAt(level int) (byCaller, byAnyone func(place int) bool) {
+	byAnyone = func(place int) bool { return b.chosen(b.Scope.At(level, place)) }
+	byCaller = func(place int) bool {
+		p := b.Scope.At(level, place)
+		if !b.chosen(p) {
+			return false
+		}
+		v := b.Args.Value(p.Key)
+		return v.Open || v.FromCaller()
+	}
+	return byCaller, byAnyone
+}
+
+// fillFromOutside gives the host's values and those of the environment to the
+// parameters of one level that the caller left out.
+func (b *Binder) fillFromOutside(level int) {
+	if b.Getenv == nil {
+		return
+	}
+	byCaller, _ := b.chosenAt(level)
+	for i := range b.Scope.Params {
+		p := &b.Scope.Params[i]
+		fixed := ""
+		if level == 0 {
+			fixed = string(b.Fixed[p.Key])
+		}
+		if p.Level != level || fixed == "" && p.Meta.Env == "" {
+			continue
+		}
+		if b.Args.Value(p.Key).supplied() || b.Scope.Usages[level].Excluded(p.Place, byCaller) {
+			continue
+		}
+		if fixed != "" {
+			b.validate(p, Value{Source: Host, Sent: fixed})
+		} else if text := b.Getenv(p.Meta.Env); text != "" {
+			b.validate(p, Value{Source: Env, Texts: []string{text}})
+		}
+	}
+}
+
+// checkRules returns the rules of one level's usage that the call breaks.
+func (b *Binder) checkRules(level int) []Breach {
+	var breaches []Breach
+	for _, violation := range b.Scope.Usages[level].Check(b.chosenAt(level)) {
+		breach := Breach{Fault: violation.Fault}
+		for _, place := range violation.Params {
+			if p := b.Scope.At(level, place); p != nil {
+				breach.Params = append(breach.Params, p)
+			}
+		}
+		first := b.Scope.At(level, violation.Params[0])
+		if first == nil { // The command does not inherit it.
+			continue
+		}
+		mayBeInEnv := b.Getenv == nil && first.Meta.Env != ""
+		if violation.Fault == usage.Together || b.Scope.Enforces(level) && !mayBeInEnv {
+			breaches = append(breaches, breach)
+		}
+	}
+	return breaches
+}
+
+// fillDefaults gives their defaults to the parameters of one level that still have no value.
+func (b *Binder) fillDefaults(level int) {
+	_, byAnyone := b.chosenAt(level)
+	for i := range b.Scope.Params {
+		p := &b.Scope.Params[i]
+		if p.Level != level || p.Meta.Default == "" {
+			continue
+		}
+		v := b.Args.Value(p.Key)
+		if v.supplied() || b.Scope.Usages[level].Excluded(p.Place, byAnyone) {
+			continue
+		}
+		v.Source = Default
+		v.JSON, _ = p.Node.Parse(p.Meta.Default) // It was checked with the definition.
+		b.Args.SetValue(p.Key, v)
+		if p.Secret {
+			b.Args.Secrets.Add(p.Meta.Default)
+		}
+	}
+}
+
+// validate checks v against p's type, and stores it in its canonical form.
+func (b *Binder) validate(p *spec.Param, v Value) {
+	reader := schema.Reader{FromGo: b.FromGo}
+	place := schema.Place{Secret: p.Secret}
+	switch {
+	case v.Sent != "":
+		v.JSON = reader.Value(p.Node, v.Sent, place)
+	case p.Repeated && v.Source != Env:
+		v.JSON = reader.List(p.Node, v.Texts, place)
+	default:
+		v.JSON = reader.Text(p.Node, v.Texts[0], place)
+	}
+	v.Unreadable = reader.Opaque
+	if b.FromGo && p.Repeated && v.JSON == "[]" && p.Meta.Default == "" && p.Meta.Env == "" {
+		v = Value{} // On a command line, a list of nothing is absent.
+	}
+	b.Args.SetValue(p.Key, v)
+
+	for _, text := range reader.Secrets {
+		if !b.Args.Secrets.Full() {
+			b.Args.Secrets.Add(text)
+		}
+	}
+	for _, text := range reader.Texts {
+		b.Args.Secrets.AddURLs(text)
+	}
+	if len(reader.Problems) == 0 {
+		return
+	}
+	name := b.Names.NameParam(p)
+	if v.Source == Env {
+		name = fmt.Sprintf("$%s (for %s)", p.Meta.Env, name)
+	}
+	if p.Operand {
+		b.reportValue("INVALID_ARG", p.Key, name, reader.Problems, b.Args.OperandsMayBeSecret(b.Scope.Set))
+	} else {
+		b.reportValue("INVALID_FLAG", p.Key, name, reader.Problems, false)
+	}
+}
+
+// reportValue adds what is wrong with one value to the problems. With hide, it
+// repeats no part of the value.
+func (b *Binder) reportValue(code, key, name string, found []schema.Problem, hide bool) {
+	for _, p := range found {
+		if hide {
+			p = schema.Problem{Path: p.Path, Rule: p.Rule}
+		}
+		subject := name + p.Path
+		message := subject + " " + p.Rule
+		fix := message + "."
+		if p.Why != "" {
+			message = strings.TrimSpace(subject+" "+p.Got) + " " + p.Rule + ": " + p.Why
+			fix = "Correct " + subject + ": " + p.Why + "."
+		} else if p.Got != "" {
+			message += ", not " + p.Got
+		}
+		if p.Near != "" {
+			fix = fmt.Sprintf("Did you mean %q? %s", p.Near, fix)
+		}
+		b.Args.Problems.Add(code, key+p.Path, message, fix)
+	}
+}
+
+// Report adds breaches to the problems.
+func (b *Binder) Report(breaches []Breach) {
+	for _, breach := range breaches {
+		names := make([]string, len(breach.Params))
+		for i, p := range breach.Params {
+			names[i] = b.Names.NameParam(p)
+			if b.Args.Value(p.Key).Source == Env {
+				names[i] = "$" + p.Meta.Env
+			}
+		}
+		first := breach.Params[0]
+		problem := Problem{Code: "MISSING_FLAG", Param: first.Key}
+		if first.Operand {
+			problem.Code = "MISSING_ARG"
+		}
+		switch breach.Fault {
+		case usage.Missing:
+			problem.Message = names[0] + " is required"
+			if first.Meta.Env != "" {
+				problem.Message += ", unless $" + first.Meta.Env + " is set"
+			}
+			if !b.Names.UsageShows(b.Scope.Set, first) {
+				problem.Fix = "Add " + names[0] + "."
+			}
+		case usage.Needs:
+			problem.Message = names[1] + " needs " + names[0]
+		case usage.NoneOf:
+			problem.Message = "one of " + strings.Join(names, ", ") + " is required"
+		case usage.Together:
+			problem.Code = "INVALID_FLAG"
+			problem.Message = strings.Join(names, " and ") + " can't be given together"
+			problem.Fix = "Give only one of " + strings.Join(names, ", ") + "."
+		}
+		b.Args.Problems = append(b.Args.Problems, problem)
+	}
+}

@@ -1,0 +1,119 @@
+package binding
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/nearest"
+	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/spec"
+)
+
+// MaxSize is the most that a call may send as JSON, or as one value on standard input.
+const MaxSize = 16 << 20
+
+// ReadJSON sorts the members of an object into b.Args, for [Binder.Bind] to
+// validate. It returns the standard input that the object gives a raw command.
+// Messages call the command by the given name. If the text is no object, that is
+// the only problem, and ok is false.
+//
+// An object FromGo is an author's action, which may also set the flags that only
+// the command line has.
+func (b *Binder) ReadJSON(object, command string) (stdin string, ok bool) {
+	object, err := compactObject(object)
+	if err != nil {
+		b.Args.Problems.Add("PARSE_ERROR", "", "the set of arguments "+err.Error(), "Send one JSON object that fits the input schema.")
+		return "", false
+	}
+	jsonw.Each(object, func(key, member string) bool {
+		p := b.Scope.Find(key)
+		switch {
+		case p != nil && p.Shared == nil:
+			b.readParam(p, member)
+		case b.Scope.Raw && key == spec.RawWordsKey:
+			b.Args.RawWords = jsonw.Texts(b.readRawMember(key, &schema.Strings, member))
+		case b.Scope.Raw && key == spec.RawStdinKey && !b.FromGo:
+			stdin = jsonw.Text(b.readRawMember(key, &schema.Text, member))
+		case p != nil || b.takesFlag(key):
+			b.readFlag(b.Scope.Table.Named(key), member)
+		default:
+			fix := ""
+			if near := nearest.Of(key, b.Scope.Keys()); near != "" {
+				fix = fmt.Sprintf("Did you mean %q?", near)
+			}
+			b.Args.Problems.Add("UNKNOWN_FLAG", "", fmt.Sprintf("%s has no argument %s", command, schema.Quote(key)), fix)
+		}
+		return len(b.Args.Problems) <= maxProblems
+	})
+	return stdin, true
+}
+
+// compactObject checks that text is an object, null or empty, and strips its white space.
+func compactObject(text string) (string, error) {
+	text = cmp.Or(strings.TrimSpace(text), "null")
+	if len(text) > MaxSize {
+		return "", errors.New("is larger than 16 MiB")
+	}
+	object, err := schema.Compact(text)
+	if err == nil && object[0] != '{' && object != "null" {
+		return "", errors.New("is not a JSON object")
+	}
+	return object, err
+}
+
+func (b *Binder) takesFlag(name string) bool {
+	if !b.Scope.Accepts(name) {
+		return false
+	}
+	f := b.Scope.Table.Named(name)
+	return f.InJSON || b.FromGo && !f.Redirects
+}
+
+func (b *Binder) reportRepeatedMember(key string) {
+	b.Args.Problems.Add("PARSE_ERROR", key, fmt.Sprintf("%q is given twice", key), "Give it once.")
+}
+
+func (b *Binder) readParam(p *spec.Param, member string) {
+	if b.Args.Value(p.Key).supplied() {
+		b.reportRepeatedMember(p.Key)
+	}
+	if member != "null" {
+		b.Args.SetValue(p.Key, Value{Source: Caller, Sent: member})
+	}
+}
+
+// readFlag stores a reserved flag as the text that a command line would give.
+func (b *Binder) readFlag(f *spec.Reserved, member string) {
+	if b.Args.HasFlag(f.Name) {
+		b.reportRepeatedMember(f.Name)
+	}
+	if member == "null" {
+		return
+	}
+	text := jsonw.Text(member)
+	if f.Commas { // Clients also send a list, or a list as a string.
+		if list, err := schema.Compact(text); err == nil && list[0] == '[' {
+			text = strings.Join(jsonw.Texts(list), ",")
+		}
+	} else {
+		reader := schema.Reader{FromGo: b.FromGo}
+		if value := reader.Value(f.Node, member, schema.Place{}); len(reader.Problems) == 0 {
+			text = jsonw.Text(value)
+		}
+	}
+	b.Args.SetFlag(f.Name, text)
+}
+
+// readRawMember validates one of the two members that only a raw command has.
+func (b *Binder) readRawMember(key string, node *schema.Node, member string) string {
+	if member == "null" {
+		return ""
+	}
+	var reader schema.Reader
+	value := reader.Value(node, member, schema.Place{})
+	b.reportValue("INVALID_ARG", key, `"`+key+`"`, reader.Problems, true)
+	return value
+}

@@ -1,0 +1,117 @@
+package cmdline
+
+import (
+	"strings"
+
+	"github.com/agcli-go/agcli/internal/binding"
+	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/secret"
+	"github.com/agcli-go/agcli/internal/shell"
+	"github.com/agcli-go/agcli/internal/spec"
+)
+
+// A Line is the words of a command line, with what each turned out to be.
+type Line struct {
+	// Confused says that the line could not be understood, so any value in it may
+	// be a secret.
+	Confused bool
+	// Garbled says that its syntax is wrong, so a secret may stand where an operand should.
+	Garbled bool
+
+	words []string
+	notes []note // one for each word
+}
+
+// A note is what the reader learnt about one word.
+type note struct {
+	role role
+	// valueStart is where the value starts in a word such as --key=value.
+	valueStart int
+	// param is the parameter that the value belongs to, or nil.
+	param *spec.Param
+}
+
+type role uint8
+
+const (
+	roleName    role = iota // the name of a command or flag
+	roleValue               // a flag's value, or a word of a raw command
+	roleOperand             // an operand
+	roleHidden              // not understood, so it may be a secret
+)
+
+// FindSecrets adds to mask the secrets that can be seen without validating anything.
+func (l *Line) FindSecrets(mask *secret.Mask) {
+	for i, n := range l.notes {
+		if n.role == roleName || mask.Full() {
+			continue
+		}
+		value := l.words[i][n.valueStart:]
+		mask.AddURLs(value)
+		if n.param != nil && n.param.Secret {
+			mask.Add(value)
+		}
+	}
+}
+
+// FindLogins adds to mask the passwords in values such as user:password@host. It
+// is for a call that has failed, perhaps for a URL without its scheme.
+func (l *Line) FindLogins(mask *secret.Mask) {
+	for i, n := range l.notes {
+		mask.AddLogin(l.words[i][n.valueStart:])
+	}
+}
+
+// Knowledge is what is known about a call when its line is echoed.
+type Knowledge struct {
+	Params *spec.Set
+	Args   *binding.Arguments
+	Mask   secret.Mask
+	// Valid says that the arguments passed validation.
+	Valid bool
+	// PastMiddleware says that the author's middleware has had its chance to add to the mask.
+	PastMiddleware bool
+}
+
+// Echo returns the call as a shell would take it, without its secrets.
+func (l *Line) Echo(program string, known Knowledge) string {
+	words := append(strings.Fields(program), l.words...)
+	shown := words[len(words)-len(l.words):]
+	for i, n := range l.notes {
+		name, value := shown[i][:n.valueStart], shown[i][n.valueStart:]
+		switch {
+		case n.role == roleName:
+		case l.hides(n, known):
+			shown[i] = name + secret.Redacted
+		default:
+			shown[i] = name + known.Mask.Text(value)
+		}
+	}
+	return shell.Join(words)
+}
+
+// hides reports whether a value must be left out whole.
+func (l *Line) hides(n note, known Knowledge) bool {
+	if n.role == roleHidden || l.Confused || known.Mask.Full() {
+		return true
+	}
+	if n.role == roleOperand && !known.Valid {
+		if known.Args.OperandsMayBeSecret(known.Params) || l.Garbled && known.Params.HasSecrets() {
+			return true
+		}
+	}
+	if n.param == nil {
+		return false
+	}
+	p := known.Params.Find(n.param.Key)
+	if p == nil || p.Level != n.param.Level || p.Secret { // It is secret, or a flag that the command does not inherit.
+		return true
+	}
+	if p.Node.Scalar().Kind < schema.Array {
+		return false
+	}
+	// JSON can hold secrets that only reading it finds or, under the author's own
+	// schema, that only the author's middleware knows.
+	v := known.Args.Value(p.Key)
+	return v.JSON == "" || v.Unreadable || p.Node.Given != "" && !known.PastMiddleware
+}

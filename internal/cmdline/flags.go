@@ -1,0 +1,55 @@
+// Package cmdline converts between a command line and a call's arguments: it
+// reads the words, echoes them without their secrets, and writes the line for an
+// action. Which command the words name is left to its user.
+package cmdline
+
+import (
+	"strings"
+
+	"github.com/agcli-go/agcli/internal/argv"
+	"github.com/agcli-go/agcli/internal/spec"
+)
+
+// A spelling is what one name of a flag stands for: a reserved flag, or a parameter.
+type spelling struct {
+	reserved *spec.Reserved
+	param    *spec.Param
+	takes    argv.Takes
+	negated  bool // --no-<name>
+	stdin    bool // --<name>-stdin
+}
+
+// flagsOf looks up the flags of a scope.
+type flagsOf struct{ spec.Scope }
+
+// Flag implements [argv.Scope].
+func (f *flagsOf) Flag(name string, long bool) (argv.Flag, bool) {
+	found, ok := f.lookUp(name, long)
+	return argv.Flag{Takes: found.takes}, ok
+}
+
+// lookUp prefers the command's parameters to the reserved flags.
+func (f *flagsOf) lookUp(name string, long bool) (spelling, bool) {
+	for i := range f.Params {
+		p := &f.Params[i]
+		plain := long && name == p.Long || !long && name == p.Short
+		switch {
+		case plain && p.Shared != nil:
+			return spelling{reserved: p.Shared, takes: argv.Boolean}, true
+		case plain && p.Value:
+			return spelling{param: p, takes: argv.Value}, true
+		case plain:
+			return spelling{param: p, takes: argv.Boolean}, true
+		case long && p.Negatable && strings.HasPrefix(name, "no-") && name[len("no-"):] == p.Long:
+			return spelling{param: p, takes: argv.Boolean, negated: true}, true
+		case long && p.IsStdinFlag(name):
+			return spelling{param: p, takes: argv.Nothing, stdin: true}, true
+		}
+	}
+	for i := range f.Table {
+		if r := &f.Table[i]; long && name == r.Name || !long && name == r.Short {
+			return spelling{reserved: r, takes: r.Takes}, f.Accepts(r.Name)
+		}
+	}
+	return spelling{}, false
+}

@@ -1,0 +1,279 @@
+package cmdline
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agcli-go/agcli/internal/argv"
+	"github.com/agcli-go/agcli/internal/binding"
+	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/spec"
+	"github.com/agcli-go/agcli/internal/usage"
+)
+
+// A Reader reads one command line from the left into arguments. It goes on after
+// a mistake, to learn which words are secret.
+type Reader struct {
+	// Line is what the reader has learnt about each word.
+	Line Line
+
+	args     *binding.Arguments
+	scanner  argv.Scanner
+	flags    flagsOf
+	operands []int // indices of words
+	// suspect is the index of a word that follows an unknown flag, or a flag that
+	// got no value, and so may be that flag's secret value. It is -1 if there is none.
+	suspect int
+}
+
+// NewReader returns a reader of words that adds to args.
+func NewReader(words []string, args *binding.Arguments) *Reader {
+	return &Reader{
+		Line: Line{words: words, notes: make([]note, len(words))},
+		args: args, scanner: argv.Scanner{Args: words}, suspect: -1,
+	}
+}
+
+// Kind says what [Reader.Next] has read.
+type Kind uint8
+
+// The kinds.
+const (
+	// End is the end of the line.
+	End Kind = iota
+	// Handled is a flag that is now in the arguments, or a mistake that is now
+	// among their problems.
+	Handled
+	// Word is no flag. It counts as a command's name, unless the reader's user
+	// calls TakeOperand, TakeValue or Hide.
+	Word
+	// UnknownFlag is a flag that the scope does not have. The user reports it.
+	UnknownFlag
+)
+
+// An Item is one thing on a command line.
+type Item struct {
+	Kind Kind
+	// Text is the word, or an unknown flag as it is safe to show.
+	Text string
+	// Suspect marks a word that may be the value of the mistaken flag before it.
+	Suspect bool
+	// Meant is the long name that an unknown flag may stand for, and Long says that
+	// it was typed with two dashes.
+	Meant string
+	Long  bool
+
+	at int
+}
+
+// Next reads the next item, with the flags of the command that is named so far.
+func (r *Reader) Next(scope spec.Scope) Item {
+	r.flags.Scope = scope
+	token, ok := r.scanner.Next(&r.flags)
+	switch {
+	case !ok:
+		return Item{Kind: End}
+	case token.Kind == argv.Word:
+		return Item{Kind: Word, Text: token.Value, Suspect: token.At == r.suspect, at: token.At}
+	case token.Kind == argv.Unknown:
+		return r.unknownFlag(&token)
+	case token.Kind == argv.Set:
+		r.setFlag(&token)
+	default:
+		r.reportMistake(&token)
+	}
+	return Item{Kind: Handled}
+}
+
+// FlagsEnded reports whether "--" was read.
+func (r *Reader) FlagsEnded() bool { return r.scanner.Ended }
+
+// HasOperands reports whether any word was taken as an operand.
+func (r *Reader) HasOperands() bool { return len(r.operands) > 0 }
+
+// TakeOperand keeps a word for [Reader.AllotOperands].
+func (r *Reader) TakeOperand(word Item) {
+	r.Line.notes[word.at].role = roleOperand
+	r.operands = append(r.operands, word.at)
+}
+
+// TakeValue marks a word as part of a flag's value.
+func (r *Reader) TakeValue(word Item) { r.Line.notes[word.at].role = roleValue }
+
+// Hide keeps a word that was not understood out of the echo.
+func (r *Reader) Hide(word Item) { r.Line.notes[word.at].role = roleHidden }
+
+// TakeRest gives all the words that are left to a raw command.
+func (r *Reader) TakeRest() {
+	r.args.RawWords = slices.Clone(r.Line.words[r.scanner.Pos:])
+	for ; r.scanner.Pos < len(r.Line.words); r.scanner.Pos++ {
+		r.Line.notes[r.scanner.Pos].role = roleValue
+	}
+}
+
+// Peek returns the value that the rest of the line gives a reserved flag, if it is
+// read with the flags of the last call to Next. A command that is named later
+// may give that flag another meaning.
+func (r *Reader) Peek(name string) (value string, found bool) {
+	ahead := r.scanner
+	for token, ok := ahead.Next(&r.flags); ok; token, ok = ahead.Next(&r.flags) {
+		if flag, _ := r.flags.lookUp(token.Name, token.Long); token.Kind == argv.Set && flag.reserved != nil && flag.reserved.Name == name {
+			return token.Value, true
+		}
+	}
+	return "", false
+}
+
+// setFlag stores a flag that the scope has.
+func (r *Reader) setFlag(token *argv.Token) {
+	flag, _ := r.flags.lookUp(token.Name, token.Long)
+	if token.HasValue {
+		r.markValue(token, roleValue)
+		r.Line.notes[token.At].param = flag.param
+	}
+	text := token.Value
+	if flag.takes == argv.Boolean || flag.takes == argv.Nothing {
+		text = switchText(token, flag.negated)
+	}
+	var conflict bool
+	if flag.reserved != nil {
+		name := flag.reserved.Name
+		conflict = r.args.HasFlag(name) && r.args.Flag(name) != text
+		r.args.SetFlag(name, text)
+	} else {
+		conflict = r.setParam(flag, text)
+	}
+	if conflict {
+		r.args.Problems.AddRepeated(token.Name, token.Spelling())
+	}
+}
+
+// switchText returns "true" or "false", or else what was typed, for binding to refuse.
+func switchText(token *argv.Token, negated bool) string {
+	if !token.HasValue {
+		return strconv.FormatBool(!negated)
+	}
+	if on, ok := schema.ParseBool(token.Value); ok {
+		return strconv.FormatBool(on != negated)
+	}
+	return token.Value
+}
+
+// setParam adds text to a parameter, and reports whether it has a different value already.
+func (r *Reader) setParam(flag spelling, text string) (conflict bool) {
+	v := r.args.Value(flag.param.Key)
+	switch {
+	case flag.stdin:
+		v.Source = binding.Stdin
+	case len(v.Texts) == 0 || flag.param.Repeated:
+		v.Texts = append(v.Texts, text)
+	default:
+		conflict = v.Texts[0] != text
+	}
+	if v.Source == binding.Absent {
+		v.Source = binding.Caller
+	}
+	r.args.SetValue(flag.param.Key, v)
+	return conflict || v.Source == binding.Stdin && len(v.Texts) > 0
+}
+
+// markValue notes the role of a token's value, which ends its word.
+func (r *Reader) markValue(token *argv.Token, role role) {
+	r.Line.notes[token.At] = note{role: role, valueStart: len(r.Line.words[token.At]) - len(token.Value)}
+}
+
+// suspectNext notes that the word after the one at the given index may be a secret.
+func (r *Reader) suspectNext(at int) {
+	r.suspect = at + 1
+	if r.suspect < len(r.Line.words) && r.Line.words[r.suspect] == "--" {
+		r.suspect++
+	}
+}
+
+func (r *Reader) unknownFlag(token *argv.Token) Item {
+	if token.At == r.suspect { // It is more likely a value that starts with a dash.
+		r.Line.notes[token.At] = note{role: roleHidden}
+		return Item{Kind: Handled}
+	}
+	word := r.Line.words[token.At]
+	if token.HasValue {
+		r.markValue(token, roleHidden)
+	}
+	if !strings.Contains(word, "=") && (!token.HasValue || !token.Long) { // Neither --token nor -token has its value yet.
+		r.suspectNext(token.At)
+	}
+	item := Item{Kind: UnknownFlag, Text: token.Spelling(), Meant: token.Name, Long: token.Long}
+	if !token.Long {
+		item.Meant = usage.FlagName(word[1:]) // It may be a long flag with one dash.
+		return item
+	}
+	for i := range r.flags.Params {
+		if p := &r.flags.Params[i]; p.Secret && isGluedTo(p.Long, item.Meant) {
+			r.Line.notes[token.At] = note{role: roleHidden, valueStart: len(p.Flag())}
+			item.Text = p.Flag() + "…"
+			item.Meant = p.Long
+		}
+	}
+	return item
+}
+
+// isGluedTo reports whether typed is a flag's name with a value right after it,
+// as in --tokenhunter2.
+func isGluedTo(name, typed string) bool {
+	value, found := strings.CutPrefix(typed, name)
+	return found && name != "" && len(value) > 2 && value[0] != '-'
+}
+
+// reportMistake adds the problem of a flag that the scope has, but that is written wrongly.
+func (r *Reader) reportMistake(token *argv.Token) {
+	name := token.Spelling()
+	if token.HasValue {
+		r.markValue(token, roleHidden)
+	}
+	problems := &r.args.Problems
+	switch token.Kind {
+	case argv.Malformed:
+		r.Line.Confused = true
+		problems.Add("PARSE_ERROR", "", "a flag has no name", "Write --name=value, or put -- before an operand that starts with a dash.")
+	case argv.NoValue:
+		r.suspectNext(token.At)
+		problems.Add("INVALID_FLAG", token.Name, name+" needs a value",
+			fmt.Sprintf("Write %s <value>, or %[1]s=<value> if the value starts with a dash.", name))
+	case argv.Surplus:
+		problems.Add("INVALID_FLAG", token.Name, name+" takes no value", "Write "+name+" alone.")
+	case argv.Ambiguous:
+		r.markValue(token, roleValue)
+		problems.Add("INVALID_FLAG", token.Name, fmt.Sprintf("%s %s is ambiguous: a boolean flag never takes the next word", name, token.Value),
+			fmt.Sprintf("Write %s=%s, or put -- before an operand.", name, strings.ToLower(token.Value)))
+	}
+}
+
+// AllotOperands hands the operands to the command's parameters, and adds a problem
+// if some are left over.
+func (r *Reader) AllotOperands(params *spec.Set) {
+	rest := r.operands
+	params.Usages[params.Level()].Allot(len(rest), func(place, count int) {
+		if p := params.At(params.Level(), place); p != nil && count > 0 {
+			v := binding.Value{Source: binding.Caller}
+			for _, at := range rest[:count] {
+				v.Texts = append(v.Texts, r.Line.words[at])
+				r.Line.notes[at].param = p
+			}
+			r.args.SetValue(p.Key, v)
+		}
+		rest = rest[count:]
+	})
+	if len(rest) == 0 {
+		return
+	}
+	message := "unexpected operand"
+	if !params.HasSecrets() {
+		message += " " + schema.Quote(r.Line.words[rest[0]])
+	}
+	if len(rest) > 1 {
+		message += fmt.Sprintf(" and %d more", len(rest)-1)
+	}
+	r.args.Problems.Add("EXTRA_ARG", "", message, "")
+}

@@ -1,0 +1,200 @@
+package cmdline
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agcli-go/agcli/internal/argv"
+	"github.com/agcli-go/agcli/internal/binding"
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/shell"
+	"github.com/agcli-go/agcli/internal/spec"
+)
+
+// A Call is a command with bound arguments, to be written as a command line.
+type Call struct {
+	// Program is the app's name, and Path is the words after it that lead to the command.
+	Program string
+	Path    []string
+	Scope   spec.Scope
+	Args    *binding.Arguments
+	// NamesChild reports whether a word would be taken for a child of the command.
+	NamesChild func(word string) bool
+}
+
+// Written is a command line.
+type Written struct {
+	// Argv is its words, which are not complete if the line is Open.
+	Argv []string
+	// Open says that the line has placeholders to fill in.
+	Open bool
+
+	quoted []string
+}
+
+// String returns the line as a shell would take it.
+func (w *Written) String() string { return strings.Join(w.quoted, " ") }
+
+func (w *Written) add(words ...string) {
+	for _, word := range words {
+		w.Argv = append(w.Argv, word)
+		w.quoted = append(w.quoted, shell.Quote(word))
+	}
+}
+
+func (w *Written) addPlaceholder(text string) {
+	w.quoted = append(w.quoted, text)
+	w.Open = true
+}
+
+func (w *Written) addLine(other *Written) {
+	w.Argv = append(w.Argv, other.Argv...)
+	w.quoted = append(w.quoted, other.quoted...)
+	w.Open = w.Open || other.Open
+}
+
+// Write returns the command line that is read back as the same call.
+func (c *Call) Write() (*Written, error) {
+	line := &Written{}
+	line.add(strings.Fields(c.Program)...)
+	c.addReserved(line, true)
+	if c.Scope.Raw {
+		return line, c.addRaw(line)
+	}
+	line.add(c.Path...)
+	operands, err := c.operands()
+	if err != nil {
+		return nil, err
+	}
+	needsDashes := c.mistakable(operands.Argv)
+	if !needsDashes {
+		line.addLine(operands)
+	}
+	c.addFlags(line)
+	c.addReserved(line, false)
+	if needsDashes {
+		line.add("--")
+		line.addLine(operands)
+	}
+	return line, nil
+}
+
+// mistakable reports whether an operand would be read as a flag or as a command.
+func (c *Call) mistakable(operands []string) bool {
+	flags := &flagsOf{c.Scope}
+	isFlag := func(word string) bool { return argv.IsFlag(word, flags) }
+	return len(operands) > 0 && (c.NamesChild(operands[0]) || slices.ContainsFunc(operands, isFlag))
+}
+
+// addRaw adds a raw command, whose flags stand before its name.
+func (c *Call) addRaw(line *Written) error {
+	last := len(c.Path) - 1
+	line.add(c.Path[:last]...)
+	c.addFlags(line)
+	line.add(c.Path[last])
+	switch {
+	case slices.ContainsFunc(c.Args.RawWords, func(word string) bool { return !utf8.ValidString(word) }):
+		return errors.New("its arguments are not UTF-8")
+	case c.Args.RawWordsOpen:
+		line.addPlaceholder("<" + spec.RawWordsKey + ">...")
+	default:
+		line.add(c.Args.RawWords...)
+	}
+	return nil
+}
+
+// addReserved adds the reserved flags that stand before the path, or those that
+// stand after it. A flag goes before it where the command would take it for its own.
+func (c *Call) addReserved(line *Written, beforePath bool) {
+	for i := range c.Scope.Table {
+		f := &c.Scope.Table[i]
+		if !c.Args.HasFlag(f.Name) || f.Redirects {
+			continue
+		}
+		p := c.Scope.Find(f.Name)
+		early := f.General && (c.Scope.Raw || p != nil)
+		switch {
+		case early != beforePath:
+		case p != nil && p.Shared != nil: // addFlags writes it.
+		case f.Node.Kind != schema.Boolean:
+			line.add("--" + f.Name + "=" + c.Args.Flag(f.Name))
+		case c.Args.On(f.Name):
+			line.add("--" + f.Name)
+		}
+	}
+}
+
+func (c *Call) addFlags(line *Written) {
+	for i := range c.Scope.Params {
+		p := &c.Scope.Params[i]
+		switch v := c.Args.Value(p.Key); {
+		case p.Operand:
+		case v.Open && p.Value:
+			line.addPlaceholder(p.Flag() + "=" + placeholder(p))
+		case v.Open:
+			line.addPlaceholder(p.Flag())
+		case !v.FromCaller():
+		case p.Value:
+			for _, text := range typed(p, v.JSON) {
+				line.add(p.Flag() + "=" + text)
+			}
+		case v.JSON == "true":
+			line.add(p.Flag())
+		default:
+			line.add(p.Flag() + "=false")
+		}
+	}
+}
+
+// operands writes the operands, if their positions can tell them apart.
+func (c *Call) operands() (*Written, error) {
+	line := &Written{}
+	own := &c.Scope.Usages[c.Scope.Level()]
+	counts := make([]int, len(own.Params))
+	for i := range c.Scope.Params {
+		p := &c.Scope.Params[i]
+		before := len(line.quoted)
+		switch v := c.Args.Value(p.Key); {
+		case p.Repeated && v.FromCaller() && !v.Open && v.JSON == "[]":
+			return nil, errors.New("a command line can't say that a list is empty")
+		case !p.Operand:
+			continue
+		case v.Open:
+			line.addPlaceholder(placeholder(p))
+		case v.FromCaller():
+			line.add(typed(p, v.JSON)...)
+		}
+		counts[p.Place] = len(line.quoted) - before
+	}
+	var err error
+	own.Allot(len(line.quoted), func(place, count int) {
+		if count != counts[place] {
+			err = errors.New("its operands would be taken for others that it leaves out")
+		}
+	})
+	return line, err
+}
+
+func placeholder(p *spec.Param) string {
+	if p.Repeated && p.Operand {
+		return "<" + p.Key + ">..."
+	}
+	return "<" + p.Key + ">"
+}
+
+// typed returns a value as a caller would type it, once for each repeat.
+func typed(p *spec.Param, value string) []string {
+	texts, node := []string{value}, p.Node
+	if p.Repeated {
+		texts, node = jsonw.Elements(value), node.Elem
+	}
+	if node.Kind < schema.Array {
+		for i := range texts {
+			texts[i] = jsonw.Text(texts[i])
+		}
+	}
+	return texts
+}

@@ -1,0 +1,97 @@
+package proc
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+)
+
+// A CheckedWriter remembers the first write that failed, so that output is never
+// lost in silence, whoever wrote it. Every later write fails the same way.
+type CheckedWriter struct {
+	W io.Writer
+	// OnFailure is told of the failure. It may be nil.
+	OnFailure func(error)
+
+	failure atomic.Pointer[error]
+}
+
+func (w *CheckedWriter) Write(p []byte) (int, error) {
+	if err := w.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.W.Write(p)
+	if err == nil && n < len(p) {
+		err = io.ErrShortWrite
+	}
+	if err != nil {
+		w.Fail(err)
+	}
+	return n, err
+}
+
+// Fail records a failure that was noticed without a write.
+func (w *CheckedWriter) Fail(err error) {
+	if w.failure.CompareAndSwap(nil, &err) && w.OnFailure != nil {
+		w.OnFailure(err)
+	}
+}
+
+// Err returns the first failure, or nil.
+func (w *CheckedWriter) Err() error {
+	if err := w.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Stat lets a raw handler find out what its output is.
+func (w *CheckedWriter) Stat() (fs.FileInfo, error) { return stat(w.W) }
+
+func stat(stream any) (fs.FileInfo, error) {
+	if file, ok := stream.(interface{ Stat() (fs.FileInfo, error) }); ok {
+		return file.Stat()
+	}
+	return nil, errors.ErrUnsupported
+}
+
+// IsTerminal reports whether a reader or writer is a terminal or another device.
+func IsTerminal(stream any) bool {
+	info, err := stat(stream)
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0
+}
+
+// ReaderGone reports whether a write failed because nobody reads the pipe any more.
+func ReaderGone(err error) bool { return errors.Is(err, io.ErrClosedPipe) || brokenPipe(err) }
+
+// maxCapture is the most that a Capture holds.
+const maxCapture = 16 << 20
+
+// A Capture holds what is written to it, and refuses more than 16 MiB. Many
+// goroutines may write at once.
+type Capture struct {
+	mu         sync.Mutex
+	data       []byte
+	overflowed bool
+}
+
+func (c *Capture) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n := min(len(p), maxCapture-len(c.data))
+	c.data = append(c.data, p[:n]...)
+	if n < len(p) {
+		c.overflowed = true
+		return n, errors.New("more than 16 MiB of output")
+	}
+	return n, nil
+}
+
+// Text returns what was written, and whether more was refused.
+func (c *Capture) Text() (text string, overflowed bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return string(c.data), c.overflowed
+}

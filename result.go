@@ -1,0 +1,187 @@
+package agcli
+
+import (
+	"fmt"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/secret"
+	"github.com/agcli-go/agcli/internal/shape"
+)
+
+// A result is what a handler returned, on its way into an answer. Each kind of
+// result has a file of its own; this one holds what they share.
+type result interface {
+	// kind is the name that a [Display] gives it.
+	kind() string
+	// mask takes the secrets out.
+	mask(a *answer)
+	// project applies --select and --compact.
+	project(a *answer) *Error
+	// rows returns how many rows it has, of which the budget may leave the last to
+	// a later page. It is 0 for a result that is no list.
+	rows() int
+	// fill sets the answer's body, with the given number of rows, and the actions
+	// and cuts that go with it.
+	fill(a *answer, rows int)
+	// cuttable returns the part of a body whose long values the budget may cut, and
+	// that part's path in the envelope.
+	cuttable(body string) (string, shape.Path)
+}
+
+// newResult chooses the kind of result for what a handler returned.
+func (a *answer) newResult(value any) (result, *Error) {
+	switch v := value.(type) {
+	case *helpResult:
+		return v, nil
+	case pager:
+		if !a.inv.paged {
+			return nil, BadDefinition("command %q returned a Page, but is not Paged", a.inv.op)
+		}
+	}
+	if a.inv.paged {
+		return newListResult(a, value)
+	}
+	doc, err := a.session.marshal(value, "the result")
+	if err != nil {
+		return nil, err
+	}
+	switch v := value.(type) {
+	case doctorReport:
+		return &doctorResult{valueResult{doc}}, nil
+	case logHolder:
+		return newLogResult(v, doc), nil
+	}
+	return &valueResult{doc}, nil
+}
+
+// A valueResult is any JSON value. The other kinds embed it for their defaults.
+type valueResult struct{ doc string }
+
+func (*valueResult) kind() string { return "result" }
+
+func (r *valueResult) mask(a *answer) { r.doc = a.session.maskData(r.doc) }
+
+func (r *valueResult) project(a *answer) *Error { return r.projectKeeping(a, nil) }
+
+func (*valueResult) rows() int { return 0 }
+
+func (r *valueResult) fill(a *answer, _ int) { a.body = r.doc }
+
+func (*valueResult) cuttable(body string) (string, shape.Path) { return body, shape.Path{"result"} }
+
+// projectKeeping applies --select and --compact. If they drop members, restore may
+// put back those that a caller must not miss. It may be nil.
+func (r *valueResult) projectKeeping(a *answer, restore func(whole, projected string) string) *Error {
+	p, err := a.project(r.doc, shape.Literally)
+	if err != nil {
+		return err
+	}
+	a.warnOfMisses(p.Misses, p.Selected, r.doc, "")
+	if p.Narrowed && restore != nil {
+		p.Doc = restore(r.doc, p.Doc)
+	}
+	r.doc = p.Doc
+	return checkDepth(r.doc, "the result")
+}
+
+// failureData stands for the data of a failure, which is cut like a result.
+type failureData struct{ valueResult }
+
+func (*failureData) kind() string { return "error" }
+
+func (*failureData) cuttable(body string) (string, shape.Path) { return body, shape.Path{"data"} }
+
+// project applies --select and --compact to doc. readings gives the ways to
+// understand one of the caller's paths.
+func (a *answer) project(doc string, readings shape.Readings) (shape.Projection, *Error) {
+	args := &a.inv.args
+	if !args.HasFlag(flagSelect) && !args.On(flagCompact) {
+		return shape.Projection{Doc: doc}, nil
+	}
+	selection := shape.Selection{Compact: args.On(flagCompact), Readings: readings}
+	selection.Paths, _ = shape.ParsePaths(args.Flag(flagSelect)) // It was checked with the arguments.
+	if !a.inv.wantsHelp() {
+		selection.CompactKeeps, _ = shape.ParsePaths(a.inv.outputRules().Compact) // It was checked with the definition.
+	}
+	p, err := selection.Apply(doc)
+	if err != nil {
+		return p, unserializable("the result", err)
+	}
+	return p, nil
+}
+
+// warnOfMisses says which of the selected paths are not in doc, and which paths
+// are. Each of those is shown after prefix.
+func (a *answer) warnOfMisses(misses []shape.Path, anyMatched bool, doc, prefix string) {
+	if !a.inv.args.HasFlag(flagSelect) || anyMatched && len(misses) == 0 {
+		return
+	}
+	var warning string
+	switch len(misses) {
+	case 0:
+		warning = a.session.caller.nameSetting(flagSelect) + " names no path"
+	case 1:
+		warning = "nothing at " + schema.Quote(misses[0].String())
+	default:
+		warning = "nothing at " + shape.Clip(shape.Join(misses), 400)
+	}
+	if !anyMatched {
+		warning += ", so the whole result is shown"
+	}
+	a.selectWarning = a.notes.mask.Text(warning + "; available paths: " + shape.ListPaths(doc, prefix))
+}
+
+// maskData takes the call's secrets out of JSON that a handler returned, and says so.
+func (s *session) maskData(doc string) string {
+	mask := s.secrets()
+	if mask.Empty() {
+		return doc
+	}
+	masked := secret.JSON(doc, mask.Data)
+	if masked != doc {
+		s.notice("text in the result that equals a secret of the call was masked")
+	}
+	return masked
+}
+
+// marshal encodes an author's value, whose methods may panic. what names it in messages.
+func (s *session) marshal(value any, what string) (string, *Error) {
+	var doc string
+	var lossy bool
+	err := s.guard(func() (err error) {
+		doc, lossy, err = jsonw.Marshal(value)
+		return err
+	})
+	if err != nil {
+		return "", unserializable(what, err)
+	}
+	if lossy {
+		s.noticeBadBytes(what)
+	}
+	return doc, nil
+}
+
+// marshalShallow is marshal for a value that is shown whole, and so must not nest too deep.
+func (s *session) marshalShallow(value any, what string) (string, *Error) {
+	doc, err := s.marshal(value, what)
+	if err != nil {
+		return "", err
+	}
+	return doc, checkDepth(doc, what)
+}
+
+func (s *session) noticeBadBytes(what string) {
+	s.notice(what + " held bytes that are not UTF-8; they became U+FFFD")
+}
+
+func checkDepth(doc, what string) *Error {
+	if jsonw.Deeper(doc, shape.MaxDepth) {
+		return unserializable(what, shape.ErrDeep)
+	}
+	return nil
+}
+
+func unserializable(what string, err error) *Error {
+	return &Error{Code: "SERIALIZATION_FAILED", Message: fmt.Sprintf("%s can't be encoded: %v", what, err), Fix: authorsFix}
+}

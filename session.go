@@ -1,0 +1,208 @@
+package agcli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agcli-go/agcli/internal/await"
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/proc"
+	"github.com/agcli-go/agcli/internal/secret"
+	"github.com/agcli-go/agcli/internal/spec"
+)
+
+// A session is one call while it is being served: who made it, and what its
+// handler has added to the answer so far.
+type session struct {
+	app     *App
+	caller  caller
+	streams IO            // the caller's own
+	process *proc.Process // nil except under Main
+	now     func() time.Time
+	started time.Time // by the real clock, for --timeout
+	// checkOnly marks a session that runs no handler, and reads neither standard
+	// input nor the environment.
+	checkOnly bool
+
+	events eventStream
+
+	mu     sync.Mutex
+	notes  notes
+	closed bool
+}
+
+// notes is what is learnt while a call runs. Its slices are only appended to, so
+// a copy of it is a snapshot.
+type notes struct {
+	mask     secret.Mask
+	actions  []Action
+	warnings []string // the handler's
+	notices  []string // the framework's own warnings
+	read     []string // the keys of the parameters that were read
+	exit     ExitCode // of a success
+
+	pastMiddleware bool // the call has reached the gate
+	handlerRan     bool // the handler has returned a result
+	hijacked       bool // the handler owns standard output
+}
+
+func (n *notes) markRead(key string) {
+	if !slices.Contains(n.read, key) {
+		n.read = append(n.read, key)
+	}
+}
+
+func (a *App) newSession(from caller, streams IO) *session {
+	if streams.Stdin == nil {
+		streams.Stdin = strings.NewReader("")
+	}
+	streams.Stdout = cmp.Or(streams.Stdout, io.Discard)
+	streams.Stderr = cmp.Or(streams.Stderr, io.Discard)
+	return &session{app: a, caller: from, streams: streams, now: time.Now, started: time.Now()}
+}
+
+// newCheck returns a session that checks a command line or describes commands,
+// and runs none. Its line reaches the commands of the given surface.
+func (a *App) newCheck(words []string, surface Surface) *session {
+	s := a.newSession(&lineCaller{words: words, reach: surface}, IO{})
+	s.checkOnly = true
+	return s
+}
+
+func (s *session) getenv(name string) string {
+	if s.checkOnly {
+		return ""
+	}
+	return s.app.getenv(name)
+}
+
+// record changes the notes, unless the session is closed: a handler that was given
+// up on may still be running. A Call that a test wrote by hand has a nil session.
+func (s *session) record(change func(*notes)) {
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		change(&s.notes)
+	}
+}
+
+// amend changes the notes for the framework, which also does so after closing.
+func (s *session) amend(change func(*notes)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.notes)
+}
+
+func (s *session) snapshot() notes {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.notes
+}
+
+// close ends the handler's part in the call, and returns what it has added.
+func (s *session) close() notes {
+	s.events.end()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	return s.notes
+}
+
+func (s *session) secrets() secret.Mask { return s.snapshot().mask }
+
+func (s *session) markRead(key string) { s.record(func(n *notes) { n.markRead(key) }) }
+
+func (s *session) warn(message string) {
+	s.record(func(n *notes) { n.warnings = append(n.warnings, message) })
+}
+
+// notice adds a warning of the framework's own, once.
+func (s *session) notice(message string) {
+	s.amend(func(n *notes) {
+		if !slices.Contains(n.notices, message) {
+			n.notices = append(n.notices, message)
+		}
+	})
+}
+
+// maskOutsideValues adds to the mask what the environment and the host have for
+// the secret parameters.
+func (s *session) maskOutsideValues(params *spec.Set) {
+	for _, p := range params.Params {
+		if !p.Secret {
+			continue
+		}
+		value := jsonw.Text(string(s.caller.fixed()[p.Key]))
+		if value == "" && p.Meta.Env != "" {
+			value = s.app.getenv(p.Meta.Env)
+		}
+		s.amend(func(n *notes) { n.mask.Add(value) })
+	}
+}
+
+// guard runs an author's code, and turns its panic into an error.
+func (s *session) guard(f func() error) (err error) {
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case *Error: // The methods of Call refuse in this way.
+			err = p
+		default:
+			text := s.secrets().Text(fmt.Sprint(p))
+			if s.caller.showsStacks() {
+				fmt.Fprintf(s.streams.Stderr, "panic: %s\n\n%s", text, debug.Stack())
+			}
+			if s.caller.remote() {
+				err = handlerPanic("the handler panicked")
+			} else {
+				err = handlerPanic("the handler panicked: " + text)
+			}
+		}
+	}()
+	return f()
+}
+
+// runGuarded runs an author's code under guard, and gives up on it when ctx has
+// ended and the patience has run out. The error is then [await.ErrAbandoned].
+func (s *session) runGuarded(ctx context.Context, patience await.Patience, f func() (any, error)) (any, error) {
+	value, err := await.Run(ctx, patience, func() (value any, err error) {
+		err = s.guard(func() (err error) {
+			value, err = f()
+			return err
+		})
+		return value, err
+	})
+	if err == await.ErrGoexit { //nolint:errorlint // An author's error is not walked here: its methods may panic.
+		return nil, handlerPanic("the handler ended its goroutine without returning")
+	}
+	return value, err
+}
+
+// supervise runs a handler or a Load. Once ctx has ended, it waits only for the
+// grace period, or until a second signal.
+func (s *session) supervise(ctx context.Context, f func() (any, error)) (any, error) {
+	value, err := s.runGuarded(ctx, await.Patience{Grace: proc.Grace, Hurry: s.process.SecondSignal()}, f)
+	if !abandoned(err) {
+		return value, err
+	}
+	e := endOf(ctx)
+	e.Message += ", and the handler did not stop; its work may be partly done"
+	e.Data = json.RawMessage(`{"handler_stopped":false}`)
+	return nil, e
+}
+
+// abandoned reports whether the code that returned err was given up on.
+func abandoned(err error) bool {
+	return err == await.ErrAbandoned //nolint:errorlint // An author's error is not walked here: its methods may panic.
+}
