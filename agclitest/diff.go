@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 // A diff sorts the changes between two catalogs. A change breaks callers if a call
@@ -136,9 +137,10 @@ func withCanonicalSchemas(op agcli.Operation) *agcli.Operation {
 	return &op
 }
 
+// marshal returns v as JSON, with the same escapes whichever its raw parts had.
 func marshal(v any) []byte {
 	data, _ := json.Marshal(v) // plain data, which came from or goes to a golden file
-	return data
+	return []byte(jsonw.Escape(string(data)))
 }
 
 func (d *diff) compareBehaviour(was, now *agcli.Operation) {

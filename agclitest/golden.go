@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 const updateVariable = "AGCLITEST_UPDATE"
@@ -108,5 +109,5 @@ func writeRecord(path string, rec *record) error {
 	if err := errors.Join(enc.Encode(rec), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
 		return err
 	}
-	return os.WriteFile(path, b.Bytes(), 0o666)
+	return os.WriteFile(path, []byte(jsonw.Escape(b.String())), 0o666)
 }

@@ -111,7 +111,7 @@ func (e *serverEntry) asJSON(section, name string) (string, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(map[string]map[string]*serverEntry{section: {name: e}})
-	return text.String(), err
+	return jsonw.Escape(text.String()), err
 }
 
 // asTOML returns the entry as a TOML table. The entry must have no Headers, since

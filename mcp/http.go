@@ -120,7 +120,7 @@ func (s *server) handler(opts Options) http.Handler {
 			label = rand.Text()
 		}
 		ctx = context.WithValue(ctx, clientScopeKey{}, &clientScope{id: strconv.Quote(agcli.Principal(ctx)) + label, header: w.Header()})
-		transport.ServeHTTP(w, r.WithContext(ctx))
+		transport.ServeHTTP(escapingResponse(w), r.WithContext(ctx))
 	})
 }
 

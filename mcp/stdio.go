@@ -63,7 +63,7 @@ func (s *server) serveStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	draining, drain := context.WithCancel(ctx)
 	defer drain()
 	c := &stdioSession{
-		server: s, out: json.NewEncoder(out), failed: cancel, draining: draining, open: map[string]*request{},
+		server: s, out: json.NewEncoder(escapingWriter{out}), failed: cancel, draining: draining, open: map[string]*request{},
 		queue: make(chan *request, maxPending), notices: make(chan proto.JSONRPCNotification, 16),
 	}
 	c.out.SetEscapeHTML(false)

@@ -4,16 +4,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
-)
 
-// unsafe reports whether r could move the cursor or reorder what is shown.
-func unsafe(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
+	"github.com/agcli-go/agcli/internal/jsonw"
+)
 
 // escape returns s with its unsafe characters written as in Go.
 func escape(s string) string {
@@ -33,12 +29,12 @@ func escapeCommand(s string) string {
 }
 
 func replaceUnsafe(s string, with func(rune) string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, jsonw.Unsafe) {
 		return s
 	}
 	var b strings.Builder
 	for _, r := range s {
-		if unsafe(r) {
+		if jsonw.Unsafe(r) {
 			b.WriteString(with(r))
 		} else {
 			b.WriteRune(r)

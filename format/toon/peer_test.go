@@ -67,7 +67,7 @@ type generator struct{ *rand.Rand }
 func (g generator) text() string {
 	pieces := []string{
 		"a", "id", "B_1", "e", "0", "7", ".", "+", "-", "- ", "#", " ", ",", "|", ":", ": ", `"`, `\`, "[", "]", "[]", "[2]", "{", "}",
-		"true", "null", "1e3", "\n", "\r", "\t", "\x00", "\x1b", "\x7f", "\u0085", "\u00a0", "\u2028", "\ufeff", "\ufffd", "é", "🚀", "<", "__proto__",
+		"true", "null", "1e3", "\n", "\r", "\t", "\x00", "\x1b", "\x7f", "\u0085", "\u00a0", "\u2028", "\u202e", "\ufeff", "\ufffd", "é", "🚀", "<", "__proto__",
 	}
 	var s string
 	for range g.IntN(4) {

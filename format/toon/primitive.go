@@ -3,6 +3,8 @@ package toon
 import (
 	"strconv"
 	"strings"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -19,7 +21,8 @@ func appendKey(out []byte, key string) []byte {
 	return appendQuoted(out, key)
 }
 
-// needsQuotes reports whether a bare s would be read as something else (§7.2).
+// needsQuotes reports whether a bare s would be read as something else (§7.2),
+// or has a character that must be escaped.
 func needsQuotes(s string, delimiter byte) bool {
 	switch s {
 	case "", "true", "false", "null":
@@ -28,16 +31,16 @@ func needsQuotes(s string, delimiter byte) bool {
 	if s[0] == '-' || s[0] == '#' || s[0] == ' ' || s[len(s)-1] == ' ' {
 		return true
 	}
-	for _, c := range []byte(s) {
-		if structural[c] || c == delimiter {
+	for _, r := range s {
+		if r <= '~' && (structural[r] || byte(r) == delimiter) || r > '~' && jsonw.Unsafe(r) {
 			return true
 		}
 	}
 	return numeric(s)
 }
 
-// structural marks the bytes that no bare string may hold.
-var structural = [256]bool{
+// structural marks the ASCII characters that no bare string may hold.
+var structural = [128]bool{
 	// The 32 control characters.
 	true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true,
 	true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true,
@@ -71,25 +74,9 @@ func skipDigits(s string) (rest string, found bool) {
 	return s[n:], n > 0
 }
 
-// appendQuoted writes s in quotes, with the escapes of §7.1.
-func appendQuoted(out []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	out = append(out, '"')
-	start := 0
-	for i, c := range []byte(s) {
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		out = append(out, s[start:i]...)
-		start = i + 1
-		if n := strings.IndexByte("\"\\\n\r\t", c); n >= 0 {
-			out = append(out, '\\', `"\nrt`[n])
-		} else {
-			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(out, s[start:]...), '"')
-}
+// appendQuoted writes s in quotes. The escapes of §7.1 are JSON's without \b, \f
+// and \/, none of which jsonw writes.
+func appendQuoted(out []byte, s string) []byte { return jsonw.AppendString(out, s) }
 
 // appendNumber writes a JSON number in canonical form (§2). It moves digits and
 // never converts to a float, so nothing is rounded.

@@ -17,7 +17,7 @@ type reader struct {
 	rest string
 }
 
-const quoted = `"(?:[^"\\\n]|\\[\\"nrt]|\\u00[01][0-9a-f])*"`
+const quoted = `"(?:[^"\\\n]|\\[\\"nrt]|\\u[0-9a-f]{4})*"`
 
 var (
 	keyToken    = regexp.MustCompile(`^(?:` + quoted + `|[A-Za-z_][\w.]*)`)

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 const (
@@ -49,7 +51,10 @@ func encode(doc []byte, l layout, pieceSize int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(e.out, text[e.written:]...), nil
+	e.out = append(e.out, text[e.written:]...)
+	// The library leaves direction controls as they are. They stand only in double
+	// quotes, where YAML reads JSON's escapes.
+	return []byte(jsonw.Escape(string(e.out))), nil
 }
 
 // value reads one value or key into the innermost open collection.

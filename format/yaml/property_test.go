@@ -136,7 +136,7 @@ func (g generator) text() string {
 	pieces := []string{
 		"a", "word", "e", "x", "0", "7", "_", ".", "+", "-", "- ", "---", "...", "#", " ", " ", ",", ":", ": ", "?", "|", ">", "&", "*", "!", "%", "@",
 		"`", "'", `"`, `\`, "[", "]", "{", "}", "\n", "\n", "\n", "\n", "\r", "\t", "\x00", "\x1b", "\x7f", "\u0085", "\u009b", "\u00a0",
-		"\u2028", "\ufeff", "\ufffd", "\uffff", "é", "🚀", strings.Repeat("long ", 27),
+		"\u2028", "\u202e", "\ufeff", "\ufffd", "\uffff", "é", "🚀", strings.Repeat("long ", 27),
 	}
 	var s string
 	for range 1 + g.IntN(5) {

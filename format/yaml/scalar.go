@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 func scalarNode(token json.Token) *yaml.Node {
@@ -42,9 +44,10 @@ func stringNode(s string) *yaml.Node {
 }
 
 // needsEscapes reports whether readers disagree on s when it is written as it
-// stands: on what breaks a line, or on where a block's indentation ends.
+// stands, as on where a block's indentation ends, or whether it has an unsafe character.
 func needsEscapes(s string) bool {
-	return strings.ContainsAny(s, "\r\u0085\u2028\u2029") || strings.IndexAny(s, " \t\n") == 0
+	unsafe := func(r rune) bool { return jsonw.Unsafe(r) && r != '\n' && r != '\t' }
+	return strings.ContainsFunc(s, unsafe) || strings.IndexAny(s, " \t\n") == 0
 }
 
 // looksTyped reports whether a reader of YAML 1.1 or 1.2 might take a plain s for

@@ -1,5 +1,5 @@
 // Package jsonw writes JSON the way the envelope needs it: in a fixed key
-// order, with <, > and & left alone.
+// order, with <, > and & left alone, and with escapes for what would mislead a reader.
 package jsonw
 
 import (
@@ -9,39 +9,37 @@ import (
 	"unicode/utf8"
 )
 
-// AppendString appends s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+// AppendString appends s as a JSON string, with an escape for each [Unsafe]
+// character. Bytes that are not UTF-8 become U+FFFD.
 func AppendString(b []byte, s string) []byte {
-	const hex = "0123456789abcdef"
 	b = append(b, '"')
 	start := 0
 	for i := 0; i < len(s); {
-		c := s[i]
-		if c >= utf8.RuneSelf {
-			r, size := utf8.DecodeRuneInString(s[i:])
-			if r == utf8.RuneError && size == 1 {
-				b = append(append(b, s[start:i]...), "\uFFFD"...)
-				start = i + 1
-			}
+		if c := s[i]; ' ' <= c && c <= '~' && c != '"' && c != '\\' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if size > 1 && !Unsafe(r) {
 			i += size
 			continue
 		}
-		i++
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		b = append(b, s[start:i-1]...)
+		b = append(b, s[start:i]...)
+		i += size
 		start = i
-		switch c {
+		switch r {
 		case '"', '\\':
-			b = append(b, '\\', c)
+			b = append(b, '\\', byte(r))
 		case '\n':
 			b = append(b, '\\', 'n')
 		case '\r':
 			b = append(b, '\\', 'r')
 		case '\t':
 			b = append(b, '\\', 't')
+		case utf8.RuneError:
+			b = utf8.AppendRune(b, r)
 		default:
-			b = append(b, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+			b = appendEscape(b, r)
 		}
 	}
 	return append(append(b, s[start:]...), '"')

@@ -17,8 +17,8 @@ const chunkRows = 512
 // maxGuess bounds the room that is set aside for a long slice before it is needed.
 const maxGuess = 64 << 20
 
-// Marshal encodes v compactly. A nil slice is []. lossy reports that bytes
-// which are not UTF-8 were replaced.
+// Marshal encodes v compactly, with an escape for each [Unsafe] character. A nil
+// slice is []. lossy reports that bytes which are not UTF-8 were replaced.
 func Marshal(v any) (doc string, lossy bool, err error) {
 	out := &sink{}
 	enc := json.NewEncoder(out)
@@ -37,7 +37,8 @@ func Marshal(v any) (doc string, lossy bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	if doc = out.text.String(); !utf8.ValidString(doc) { // only a Marshaler's own bytes can be
+	doc = Escape(out.text.String())
+	if !utf8.ValidString(doc) { // only a Marshaler's own bytes can be
 		return strings.ToValidUTF8(doc, "\uFFFD"), true, nil
 	}
 	// encoding/json writes this escape for a bad byte, but a Marshaler may write it too.

@@ -147,7 +147,7 @@ func prefix(text []byte, room, limit int) (end, chars, width int) {
 	for end < len(text) && (limit == 0 || chars < limit) {
 		r, size := utf8.DecodeRune(text[end:])
 		n := shape.Width(r)
-		if size == 1 && r == utf8.RuneError || r == '\u2028' || r == '\u2029' { // encoding/json escapes these
+		if size == 1 && r == utf8.RuneError { // encoding/json writes a bad byte as an escape.
 			n = len(`\ufffd`)
 		}
 		if width+n > room {

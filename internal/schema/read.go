@@ -62,7 +62,7 @@ func Quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// Compact checks JSON from outside and strips its white space.
+// Compact checks JSON from outside, strips its white space and escapes what is unsafe in it.
 func Compact(text string) (string, error) {
 	if jsonw.Deeper(text, MaxDepth) {
 		return "", fmt.Errorf("nests more than %d levels deep", MaxDepth)
@@ -71,7 +71,7 @@ func Compact(text string) (string, error) {
 	if !utf8.ValidString(text) || json.Compact(&b, []byte(text)) != nil {
 		return "", errors.New("is not valid JSON")
 	}
-	return b.String(), nil
+	return jsonw.Escape(b.String()), nil
 }
 
 // Text reads a value that was given as text: on the command line, in the

@@ -29,12 +29,15 @@ func Report(fullOutput string, cuts []Cut) string {
 	}{fullOutput, cuts})
 }
 
-// Clip shortens text for a message to size bytes, and says so.
+// Clip shortens text for a message to size bytes of JSON, and says so.
 func Clip(text string, size int) string {
-	if len(text) <= size {
-		return text
+	for i, r := range text {
+		size -= Width(r)
+		if size < 0 {
+			return fmt.Sprintf("%s… (%d more bytes)", text[:i], len(text)-i)
+		}
 	}
-	return fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(text[:size], ""), len(text)-size)
+	return text
 }
 
 // Largest returns the largest n from low to high that fits, or 0 if none does.
@@ -115,7 +118,7 @@ func Width(r rune) int {
 	switch {
 	case r == '"' || r == '\\' || r == '\n' || r == '\r' || r == '\t':
 		return 2
-	case r < ' ':
+	case jsonw.Unsafe(r):
 		return 6
 	}
 	return utf8.RuneLen(r)
