@@ -1,8 +1,8 @@
 package toon
 
 import (
+	"bytes"
 	"strconv"
-	"strings"
 )
 
 // An encoder lays out a tree. Its methods take a node's index and the depth of
@@ -16,7 +16,7 @@ type encoder struct {
 }
 
 func encode(doc []byte, delimiter byte, indent int) ([]byte, error) {
-	t, err := index(string(doc))
+	t, err := parse(doc)
 	if err != nil {
 		return nil, err
 	}
@@ -40,8 +40,8 @@ func (e *encoder) newline(depth int) {
 // root writes the document (§5).
 func (e *encoder) root() error {
 	switch n := e.nodes[0]; {
-	case n.kind == text && strings.HasPrefix(n.value, "\ufeff"):
-		e.out = appendQuoted(e.out, n.value) // or it reads as a byte order mark
+	case n.kind == text && bytes.HasPrefix(e.bytes(n.value), []byte("\ufeff")):
+		e.out = appendQuoted(e.out, e.bytes(n.value)) // or it reads as a byte order mark
 	case n.kind < array:
 		e.primitive(0)
 	case n.kind == array && n.size == 1:
@@ -72,7 +72,7 @@ func (e *encoder) members(i, depth int) error {
 }
 
 func (e *encoder) member(i, depth int) error {
-	e.out = appendKey(e.out, e.nodes[i].key)
+	e.out = appendKey(e.out, e.key(i))
 	switch n := e.nodes[i]; {
 	case n.kind < array:
 		e.write(": ")
@@ -159,12 +159,12 @@ func (e *encoder) item(i, depth int) error {
 
 func (e *encoder) primitive(i int) {
 	n := &e.nodes[i]
-	switch {
+	switch b := e.bytes(n.value); {
 	case n.kind == number:
-		e.out = appendNumber(e.out, n.value)
-	case n.kind == text && needsQuotes(n.value, e.delimiter):
-		e.out = appendQuoted(e.out, n.value)
+		e.out = appendNumber(e.out, b)
+	case n.kind == text && needsQuotes(b, e.delimiter):
+		e.out = appendQuoted(e.out, b)
 	default:
-		e.write(n.value)
+		e.out = append(e.out, b...)
 	}
 }

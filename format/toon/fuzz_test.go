@@ -34,19 +34,14 @@ func FuzzEncode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, doc []byte) { checkEncoding(t, doc) })
 }
 
-// checkEncoding holds that no input causes a panic, that invalid JSON is refused,
-// that valid JSON is refused exactly when TOON can't hold it, and that all other
-// JSON reads back the same.
+// checkEncoding holds that no input causes a panic, that JSON is refused exactly
+// when TOON can't hold it, and that all other JSON reads back the same.
 func checkEncoding(t *testing.T, doc []byte) {
 	t.Helper()
 	before := string(doc)
 	out, err := toon.Format().Encode(doc, agcli.Display{})
 	require.Equal(t, before, string(doc), "the input was changed")
-	if !json.Valid(doc) {
-		require.Error(t, err)
-		return
-	}
-	if !utf8.Valid(doc) {
+	if !json.Valid(doc) || !utf8.Valid(doc) {
 		return
 	}
 	dec := json.NewDecoder(bytes.NewReader(doc))

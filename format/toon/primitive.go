@@ -1,6 +1,7 @@
 package toon
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 
@@ -10,9 +11,9 @@ import (
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // appendKey quotes any key but an identifier, which may hold dots (§7.3).
-func appendKey(out []byte, key string) []byte {
+func appendKey(out, key []byte) []byte {
 	plain := len(key) > 0 && !isDigit(key[0]) && key[0] != '.'
-	for _, c := range []byte(key) {
+	for _, c := range key {
 		plain = plain && ('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || isDigit(c) || c == '_' || c == '.')
 	}
 	if plain {
@@ -21,18 +22,29 @@ func appendKey(out []byte, key string) []byte {
 	return appendQuoted(out, key)
 }
 
+<<<<<<< HEAD
 // needsQuotes reports whether a bare s would be read as something else (§7.2),
 // or has a character that must be escaped.
 func needsQuotes(s string, delimiter byte) bool {
 	switch s {
+=======
+// needsQuotes reports whether a bare s would be read as something else (§7.2).
+func needsQuotes(s []byte, delimiter byte) bool {
+	switch string(s) {
+>>>>>>> parent of 4bd9018 (Read JSON with gjson in the TOON encoder)
 	case "", "true", "false", "null":
 		return true
 	}
 	if s[0] == '-' || s[0] == '#' || s[0] == ' ' || s[len(s)-1] == ' ' {
 		return true
 	}
+<<<<<<< HEAD
 	for _, r := range s {
 		if r <= '~' && (structural[r] || byte(r) == delimiter) || r > '~' && jsonw.Unsafe(r) {
+=======
+	for _, c := range s {
+		if structural[c] || c == delimiter {
+>>>>>>> parent of 4bd9018 (Read JSON with gjson in the TOON encoder)
 			return true
 		}
 	}
@@ -48,7 +60,7 @@ var structural = [128]bool{
 }
 
 // numeric reports whether s matches [+-]?\d+(\.\d+)?([eE][+-]?\d+)?.
-func numeric(s string) bool {
+func numeric(s []byte) bool {
 	s, ok := skipDigits(skipSign(s))
 	if ok && len(s) > 0 && s[0] == '.' {
 		s, ok = skipDigits(s[1:])
@@ -59,14 +71,14 @@ func numeric(s string) bool {
 	return ok && len(s) == 0
 }
 
-func skipSign(s string) string {
+func skipSign(s []byte) []byte {
 	if len(s) > 0 && (s[0] == '+' || s[0] == '-') {
 		return s[1:]
 	}
 	return s
 }
 
-func skipDigits(s string) (rest string, found bool) {
+func skipDigits(s []byte) (rest []byte, found bool) {
 	n := 0
 	for n < len(s) && isDigit(s[n]) {
 		n++
@@ -74,16 +86,38 @@ func skipDigits(s string) (rest string, found bool) {
 	return s[n:], n > 0
 }
 
+<<<<<<< HEAD
 // appendQuoted writes s in quotes. The escapes of §7.1 are JSON's without \b, \f
 // and \/, none of which jsonw writes.
 func appendQuoted(out []byte, s string) []byte { return jsonw.AppendString(out, s) }
+=======
+// appendQuoted writes s in quotes, with the escapes of §7.1.
+func appendQuoted(out, s []byte) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	start := 0
+	for i, c := range s {
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		out = append(out, s[start:i]...)
+		start = i + 1
+		if n := strings.IndexByte("\"\\\n\r\t", c); n >= 0 {
+			out = append(out, '\\', `"\nrt`[n])
+		} else {
+			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		}
+	}
+	return append(append(out, s[start:]...), '"')
+}
+>>>>>>> parent of 4bd9018 (Read JSON with gjson in the TOON encoder)
 
 // appendNumber writes a JSON number in canonical form (§2). It moves digits and
 // never converts to a float, so nothing is rounded.
-func appendNumber(out []byte, s string) []byte {
-	var exponent string
+func appendNumber(out, s []byte) []byte {
+	var exponent []byte
 	fractional := false
-	for i, c := range []byte(s) {
+	for i, c := range s {
 		if c == 'e' || c == 'E' {
 			s, exponent = s[:i], s[i+1:]
 			break
@@ -91,15 +125,15 @@ func appendNumber(out []byte, s string) []byte {
 		fractional = fractional || c == '.'
 	}
 	if fractional {
-		s = strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
+		s = bytes.TrimSuffix(bytes.TrimRight(s, "0"), []byte("."))
 	}
 	switch {
-	case s == "0" || s == "-0":
+	case string(s) == "0" || string(s) == "-0":
 		return append(out, '0')
 	case len(exponent) == 0:
 		return append(out, s...)
 	default:
-		return appendScaled(out, s, exponent)
+		return appendScaled(out, string(s), string(exponent))
 	}
 }
 

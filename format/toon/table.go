@@ -1,9 +1,11 @@
 package toon
 
+import "bytes"
+
 // A column is a field in a table's header. One that holds objects is a group of
 // further columns, and so is the header as a whole.
 type column struct {
-	key    string
+	key    []byte
 	group  []column
 	byKey  map[string]*column // the group, indexed once a row has another order
 	member int                // the node that fills this column in the current row
@@ -34,7 +36,7 @@ func (e *encoder) table(i, depth int) bool {
 		}
 		e.newline(depth + 1)
 		if keyed {
-			e.out = appendKey(e.out, e.nodes[row].key)
+			e.out = appendKey(e.out, e.key(row))
 			e.write(": ")
 		}
 		e.cells(header.group)
@@ -62,7 +64,7 @@ func (e *encoder) columns(i int) ([]column, bool) {
 		if !ok {
 			return nil, false
 		}
-		group = append(group, column{key: e.nodes[c].key, group: nested})
+		group = append(group, column{key: e.key(c), group: nested})
 	}
 	return group, e.checkKeys(i) == nil
 }
@@ -72,7 +74,7 @@ func (e *encoder) columns(i int) ([]column, bool) {
 func (e *encoder) fill(parent *column, i int) bool {
 	n := 0
 	for c := range e.children(i) {
-		col := parent.find(n, e.nodes[c].key)
+		col := parent.find(n, e.key(c))
 		// Nodes are in document order, so a later one is from this same object.
 		if col == nil || col.member > i {
 			return false
@@ -87,17 +89,17 @@ func (e *encoder) fill(parent *column, i int) bool {
 }
 
 // find returns the column for a key in c's group, where it is usually the nth.
-func (c *column) find(n int, key string) *column {
-	if n < len(c.group) && c.group[n].key == key {
+func (c *column) find(n int, key []byte) *column {
+	if n < len(c.group) && bytes.Equal(c.group[n].key, key) {
 		return &c.group[n]
 	}
 	if c.byKey == nil {
 		c.byKey = make(map[string]*column, len(c.group))
 		for n := range c.group {
-			c.byKey[c.group[n].key] = &c.group[n]
+			c.byKey[string(c.group[n].key)] = &c.group[n]
 		}
 	}
-	return c.byKey[key]
+	return c.byKey[string(key)]
 }
 
 func (e *encoder) fields(group []column) {

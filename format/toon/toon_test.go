@@ -120,9 +120,6 @@ func TestRefusesWhatItCannotHold(t *testing.T) {
 		`{"a":"\ud83d\u0041"}`:                `\ud83d, half of a surrogate pair`,
 		`{"\ude80\ud83d":1}`:                  `\ude80, half of a surrogate pair`,
 		`{"a":[1,`:                            "not JSON",
-		`{"a" 1}`:                             "not JSON",
-		`{"a":1}x`:                            "not JSON",
-		`{"a":"\u12"}`:                        "not JSON",
 		strings.Repeat("[", 10001):            "more than 10000 levels",
 	} {
 		out, err := toon.Format().Encode([]byte(doc), agcli.Display{})

@@ -1,15 +1,14 @@
 package toon
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -30,10 +29,13 @@ const (
 	object
 )
 
+// A span locates bytes in the document or, past its end, in tree.unescaped.
+type span struct{ from, to uint32 }
+
 // A node is one JSON value. Its descendants follow it directly in tree.nodes.
 type node struct {
-	key   string // of an object's member
-	value string // of a primitive: a string's content, and any other as it is written
+	key   span   // of an object's member
+	value span   // of a primitive
 	size  uint32 // nodes in the subtree, counting this one
 	kind  kind
 
@@ -44,123 +46,160 @@ type node struct {
 
 // A tree indexes a JSON document. A TOON header states the length and shape of
 // what follows it, and looking ahead in the text for those would read each byte
-// again at every level of nesting.
+// again at every level of nesting, as gjson's iterators do.
 type tree struct {
-	nodes []node
+	doc       []byte
+	unescaped []byte
+	nodes     []node
 }
 
-// index returns the tree of doc.
-func index(doc string) (*tree, error) {
+// parse indexes doc, which the caller knows to be valid. It checks only as much
+// as it takes to stay within bounds.
+func parse(doc []byte) (*tree, error) {
 	if len(doc) > math.MaxInt32 {
 		return nil, errors.New("the document is 2 GiB or larger")
 	}
 	// Every value but the root follows one of these bytes. The cap is for
 	// documents where most of them are inside strings.
-	values := 1 + strings.Count(doc, ",") + strings.Count(doc, "[") + strings.Count(doc, "{")
-	t := &tree{nodes: make([]node, 0, min(values, len(doc)/8))}
-	if _, err := t.add("", skipSeparators(doc), 0); err != nil {
-		return nil, err
-	}
-	// gjson.Valid has no limit on depth, so it must come after add, which has one.
-	if !gjson.Valid(doc) {
-		return nil, errSyntax
-	}
-	return t, checkSurrogates(doc)
+	values := 1 + bytes.Count(doc, []byte(",")) + bytes.Count(doc, []byte("[")) + bytes.Count(doc, []byte("{"))
+	t := &tree{doc: doc, nodes: make([]node, 0, min(values, len(doc)/8))}
+	_, err := t.parseValue(0, span{}, 0)
+	return t, err
 }
 
-// add appends the value that starts doc, and returns the text from the next
-// token on. It takes one token at a time from gjson.Parse, because gjson's
-// iterators read to the end of a collection before they yield it, and so would
-// read each byte once for every collection around it.
-func (t *tree) add(key, doc string, depth int) (rest string, err error) {
-	v := gjson.Parse(doc)
-	n := node{key: key, value: v.Raw, size: 1, flat: true}
-	switch {
-	case v.Raw == "":
-		return "", errSyntax
-	case v.Type == gjson.JSON:
-		return t.addCollection(key, doc, depth+1)
-	case v.Type == gjson.Number:
-		n.kind = number
-	case v.Type == gjson.String:
+// peek returns the first byte from pos on that is not white space, and its
+// position. At the end of the document the byte is 0.
+func (t *tree) peek(pos int) (byte, int) {
+	for ; pos < len(t.doc); pos++ {
+		if c := t.doc[pos]; c > ' ' {
+			return c, pos
+		}
+	}
+	return 0, pos
+}
+
+// parseValue adds the value at pos and returns the position after it.
+func (t *tree) parseValue(pos int, key span, depth int) (end int, err error) {
+	n := node{key: key, size: 1, flat: true}
+	c, pos := t.peek(pos)
+	switch c {
+	case '[':
+		return t.parseCollection(pos+1, node{key: key, kind: array}, ']', depth+1)
+	case '{':
+		return t.parseCollection(pos+1, node{key: key, kind: object, flat: true}, '}', depth+1)
+	case '"':
 		n.kind = text
-		n.value = v.Str
+		n.value, end, err = t.parseString(pos + 1)
+	default:
+		if c == '-' || isDigit(c) {
+			n.kind = number
+		}
+		for end = pos; end < len(t.doc); end++ {
+			if c := t.doc[end]; c == ',' || c == '}' || c == ']' || c <= ' ' {
+				break
+			}
+		}
+		if end == pos {
+			return 0, errSyntax
+		}
+		n.value = span{uint32(pos), uint32(end)}
 	}
 	t.nodes = append(t.nodes, n)
-	return skipSeparators(doc[len(v.Raw):]), nil
+	return end, err
 }
 
-// addCollection is add for an array or an object.
-func (t *tree) addCollection(key, doc string, depth int) (rest string, err error) {
+func (t *tree) parseCollection(pos int, n node, closer byte, depth int) (end int, err error) {
 	if depth > maxDepth {
-		return "", fmt.Errorf("the document is nested more than %d levels deep", maxDepth)
-	}
-	n := node{key: key, kind: array}
-	closer := "]"
-	if doc[0] == '{' {
-		n = node{key: key, kind: object, flat: true}
-		closer = "}"
+		return 0, fmt.Errorf("the document is nested more than %d levels deep", maxDepth)
 	}
 	self := len(t.nodes)
 	t.nodes = append(t.nodes, n)
-	rest = skipSeparators(doc[1:])
-	for !strings.HasPrefix(rest, closer) {
-		var name string
+	c, pos := t.peek(pos)
+	for c != closer {
+		var key span
 		if n.kind == object {
-			token := gjson.Parse(rest)
-			name = token.Str
-			rest = skipSeparators(rest[len(token.Raw):])
+			if c != '"' {
+				return 0, errSyntax
+			}
+			if key, pos, err = t.parseString(pos + 1); err != nil {
+				return 0, err
+			}
+			_, pos = t.peek(pos)
+			pos++ // the colon
 		}
 		child := len(t.nodes)
-		if rest, err = t.add(name, rest, depth); err != nil {
-			return "", err
+		if pos, err = t.parseValue(pos, key, depth); err != nil {
+			return 0, err
 		}
 		n.flat = n.flat && t.nodes[child].flat
+		if c, pos = t.peek(pos); c == ',' {
+			c, pos = t.peek(pos + 1)
+		}
 	}
 	n.size = uint32(len(t.nodes) - self)
 	n.flat = n.flat && n.size > 1
 	t.nodes[self] = n
-	return skipSeparators(rest[1:]), nil
+	return pos + 1, nil
 }
 
-// skipSeparators returns s without its leading white space, commas and colons.
-func skipSeparators(s string) string {
-	for s != "" && (s[0] <= ' ' || s[0] == ',' || s[0] == ':') {
-		s = s[1:]
-	}
-	return s
-}
-
-// checkSurrogates fails if a string in doc, which is valid JSON, holds half of
-// a surrogate pair. gjson replaces such a half with U+FFFD and doesn't report it.
-func checkSurrogates(doc string) error {
-	const width = len(`\u0000`)
-	for {
-		i := strings.IndexByte(doc, '\\')
-		if i < 0 {
-			return nil
-		}
-		doc = doc[i:]
-		switch r := codeUnit(doc); {
-		case !utf16.IsSurrogate(r):
-			doc = doc[2:] // The escaped character may be a backslash itself.
-		case utf16.DecodeRune(r, codeUnit(doc[width:])) == unicode.ReplacementChar:
-			return fmt.Errorf(`a string holds \u%04x, half of a surrogate pair`, r)
-		default:
-			doc = doc[2*width:]
+// parseString reads a string from just after its opening quote.
+func (t *tree) parseString(pos int) (s span, end int, err error) {
+	for i, c := range t.doc[pos:] {
+		switch c {
+		case '"':
+			return span{uint32(pos), uint32(pos + i)}, pos + i + 1, nil
+		case '\\':
+			return t.unescape(pos)
 		}
 	}
+	return span{}, 0, errSyntax
 }
 
-// codeUnit returns the value of the \uXXXX escape that starts s, or -1 if none
-// does. s is the rest of a valid document.
-func codeUnit(s string) rune {
-	if !strings.HasPrefix(s, `\u`) {
+// unescape is parseString for a string with escapes, which gjson decodes.
+func (t *tree) unescape(pos int) (s span, end int, err error) {
+	for end = pos; end < len(t.doc) && t.doc[end] != '"'; end++ {
+		if t.doc[end] != '\\' {
+			continue
+		}
+		// gjson would replace half of a surrogate pair without a word.
+		if half := codeUnit(t.doc[end:]); utf16.IsSurrogate(half) {
+			end += len(`\u0000`)
+			if utf16.DecodeRune(half, codeUnit(t.doc[end:])) == utf8.RuneError {
+				return span{}, 0, fmt.Errorf(`a string holds \u%04x, half of a surrogate pair`, half)
+			}
+		}
+		end++ // The escaped character may be a quote.
+	}
+	if end >= len(t.doc) {
+		return span{}, 0, errSyntax
+	}
+	end++
+	s.from = uint32(len(t.doc) + len(t.unescaped))
+	t.unescaped = append(t.unescaped, gjson.ParseBytes(t.doc[pos-1:end]).Str...)
+	s.to = uint32(len(t.doc) + len(t.unescaped))
+	return s, end, nil
+}
+
+// codeUnit returns the value of the \uXXXX escape that starts b, or -1.
+func codeUnit(b []byte) rune {
+	if len(b) < 6 || b[0] != '\\' || b[1] != 'u' {
 		return -1
 	}
-	r, _ := strconv.ParseUint(s[2:6], 16, 16)
+	r, err := strconv.ParseUint(string(b[2:6]), 16, 16)
+	if err != nil {
+		return -1
+	}
 	return rune(r)
 }
+
+func (t *tree) bytes(s span) []byte {
+	if n := uint32(len(t.doc)); s.from >= n {
+		return t.unescaped[s.from-n : s.to-n]
+	}
+	return t.doc[s.from:s.to]
+}
+
+func (t *tree) key(i int) []byte { return t.bytes(t.nodes[i].key) }
 
 // children yields the elements of an array or the members of an object.
 func (t *tree) children(i int) iter.Seq[int] {
@@ -185,20 +224,24 @@ func (t *tree) length(i int) (n int) {
 func (t *tree) checkKeys(i int) error {
 	const few = 16 // up to here, comparing every pair is quicker than a map
 	var (
-		first = make([]string, 0, few)
+		first = make([][]byte, 0, few)
 		rest  map[string]bool
 	)
 	for c := range t.children(i) {
-		key := t.nodes[c].key
+		key := t.key(c)
+		repeated := rest[string(key)]
+		for _, earlier := range first {
+			repeated = repeated || bytes.Equal(key, earlier)
+		}
 		switch {
-		case slices.Contains(first, key) || rest[key]:
+		case repeated:
 			return fmt.Errorf("an object repeats the key %.80q", key)
 		case len(first) < few:
 			first = append(first, key)
 		case rest == nil:
-			rest = map[string]bool{key: true}
+			rest = map[string]bool{string(key): true}
 		default:
-			rest[key] = true
+			rest[string(key)] = true
 		}
 	}
 	return nil
