@@ -22,29 +22,18 @@ func appendKey(out, key []byte) []byte {
 	return appendQuoted(out, key)
 }
 
-<<<<<<< HEAD
 // needsQuotes reports whether a bare s would be read as something else (§7.2),
 // or has a character that must be escaped.
-func needsQuotes(s string, delimiter byte) bool {
-	switch s {
-=======
-// needsQuotes reports whether a bare s would be read as something else (§7.2).
 func needsQuotes(s []byte, delimiter byte) bool {
 	switch string(s) {
->>>>>>> parent of 4bd9018 (Read JSON with gjson in the TOON encoder)
 	case "", "true", "false", "null":
 		return true
 	}
 	if s[0] == '-' || s[0] == '#' || s[0] == ' ' || s[len(s)-1] == ' ' {
 		return true
 	}
-<<<<<<< HEAD
-	for _, r := range s {
+	for _, r := range string(s) {
 		if r <= '~' && (structural[r] || byte(r) == delimiter) || r > '~' && jsonw.Unsafe(r) {
-=======
-	for _, c := range s {
-		if structural[c] || c == delimiter {
->>>>>>> parent of 4bd9018 (Read JSON with gjson in the TOON encoder)
 			return true
 		}
 	}
@@ -86,31 +75,9 @@ func skipDigits(s []byte) (rest []byte, found bool) {
 	return s[n:], n > 0
 }
 
-<<<<<<< HEAD
 // appendQuoted writes s in quotes. The escapes of §7.1 are JSON's without \b, \f
 // and \/, none of which jsonw writes.
-func appendQuoted(out []byte, s string) []byte { return jsonw.AppendString(out, s) }
-=======
-// appendQuoted writes s in quotes, with the escapes of §7.1.
-func appendQuoted(out, s []byte) []byte {
-	const hex = "0123456789abcdef"
-	out = append(out, '"')
-	start := 0
-	for i, c := range s {
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		out = append(out, s[start:i]...)
-		start = i + 1
-		if n := strings.IndexByte("\"\\\n\r\t", c); n >= 0 {
-			out = append(out, '\\', `"\nrt`[n])
-		} else {
-			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(out, s[start:]...), '"')
-}
->>>>>>> parent of 4bd9018 (Read JSON with gjson in the TOON encoder)
+func appendQuoted(out, s []byte) []byte { return jsonw.AppendString(out, string(s)) }
 
 // appendNumber writes a JSON number in canonical form (§2). It moves digits and
 // never converts to a float, so nothing is rounded.
