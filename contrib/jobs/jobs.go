@@ -27,6 +27,9 @@ type Queue[TTx any] struct {
 	Recurring []Recurring
 	// Dashboard returns the address of a job's page, for status to show. Optional.
 	Dashboard func(id int64) string
+	// Started is called by [Queue.Work] once the client has started, and not if it
+	// fails to start or is stopped first. Work waits for it to return. Optional.
+	Started func()
 }
 
 // Command returns a group named jobs with all the commands. The caller may

@@ -274,7 +274,49 @@ func stopWhileStarting[TTx any](t *testing.T, q *jobs.Queue[TTx]) {
 	defer release()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
+	q.Started = func() { t.Error("Started was called") }
 	assert.NoError(t, q.Work(ctx, client))
+}
+
+func TestWorkReportsItsStart(t *testing.T) {
+	onBoth(t, func(t *testing.T, w *world) {
+		if w.Postgres != "" {
+			reportStart(t, w, newQueue(w.setup, w.postgres))
+		} else {
+			reportStart(t, w, newQueue(w.setup, w.sqlite))
+		}
+	})
+}
+
+// reportStart has Started wait for a job, which only a started client can complete.
+func reportStart[TTx any](t *testing.T, w *world, q *jobs.Queue[TTx]) {
+	client, release, err := q.Open(t.Context(), nil)
+	require.NoError(t, err)
+	defer release()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	id := w.enqueue("one")
+	calls := 0
+	q.Started = func() {
+		calls++
+		w.expect(0, "wait "+id)
+		cancel()
+	}
+	assert.NoError(t, q.Work(ctx, client))
+	assert.Equal(t, 1, calls)
+}
+
+func TestWorkReportsNoFailedStart(t *testing.T) {
+	w := onSQLite(t)
+	q := newQueue(w.setup, w.sqlite)
+	q.Started = func() { t.Error("Started was called") }
+	client, release, err := q.Open(t.Context(), nil)
+	require.NoError(t, err)
+	defer release()
+	w.exec("DROP TABLE river_queue") // Nothing uses it until the client starts.
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	assert.Error(t, q.Work(ctx, client))
 }
 
 // closed returns a queue that fails the test if anything opens it.

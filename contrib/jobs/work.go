@@ -52,6 +52,14 @@ func (q *Queue[TTx]) Work(ctx context.Context, client *river.Client[TTx]) error 
 		}
 		return classify(ctx, err, true)
 	}
+	select {
+	case <-ctx.Done(): // Start may return nil for a client that was stopped meanwhile.
+	case <-client.Stopped():
+	default:
+		if q.Started != nil {
+			q.Started()
+		}
+	}
 	for {
 		select {
 		case <-client.Stopped():

@@ -75,17 +75,13 @@ func serve(ctx context.Context, c *agcli.Call) (any, error) {
 
 	group, ctx := errgroup.WithContext(ctx)
 	server := &http.Server{Handler: s.routes(ctx), ReadHeaderTimeout: 10 * time.Second}
-	group.Go(func() error { return newQueue().Work(ctx, s.river) })
-	group.Go(func() error {
-		select {
-		case <-s.working:
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil { // a client that is stopped while it starts may still report its start
-			return nil
-		}
-		return c.Event("listening", map[string]string{"address": listener.Addr().String()})
-	})
+	queue := newQueue()
+	queue.Started = func() {
+		group.Go(func() error { // If the event can't be sent, its error stops the service.
+			return c.Event("listening", map[string]string{"address": listener.Addr().String()})
+		})
+	}
+	group.Go(func() error { return queue.Work(ctx, s.river) })
 	group.Go(func() error {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)

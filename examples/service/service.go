@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"database/sql"
-	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -27,7 +26,6 @@ type service struct {
 	db      *sql.DB
 	river   *river.Client[*sql.Tx]
 	clients hub
-	working chan struct{} // closed once the River client has started
 }
 
 func open(ctx context.Context) (*service, error) {
@@ -35,13 +33,11 @@ func open(ctx context.Context) (*service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &service{db: db, working: make(chan struct{})}
+	s := &service{db: db}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(s.count))
 	river.AddWorker(workers, river.WorkFunc(s.announce))
-	warnings := slog.NewTextHandler(os.Stdout, &slog.HandlerOptions{Level: slog.LevelWarn}) // River's default
 	s.river, err = river.NewClient(driver, &river.Config{
-		Logger:               slog.New(slog.NewMultiHandler(warnings, startWatcher{slog.DiscardHandler, s.working})),
 		Workers:              workers,
 		Queues:               map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}},
 		MaxAttempts:          3,
@@ -60,23 +56,6 @@ func open(ctx context.Context) (*service, error) {
 }
 
 func (s *service) close() { _ = s.db.Close() }
-
-// A startWatcher is a log handler that closes a channel once a River client has
-// started. Queue.Work returns only when the client has stopped, and River
-// announces the start nowhere but in its log.
-type startWatcher struct {
-	slog.Handler
-	started chan<- struct{}
-}
-
-func (startWatcher) Enabled(_ context.Context, level slog.Level) bool { return level == slog.LevelInfo }
-
-func (w startWatcher) Handle(_ context.Context, r slog.Record) error {
-	if r.Message == "River client started" {
-		close(w.started)
-	}
-	return nil
-}
 
 func connect(source string) (*sql.DB, riverdriver.Driver[*sql.Tx], error) {
 	if regexp.MustCompile(`://|(^|\s)(host|dbname|user|password|service)\s*=`).MatchString(source) {
