@@ -184,6 +184,9 @@ func (au auditor) checkParams() {
 		case p.Shared != nil && p.Shared.NotInherited && t.command().Handler == nil:
 			au.add("error", "BAD_DEFINITION", "%s is not inherited; declare it on each command that honours it", p.Flag())
 		case p.Shared != nil:
+		case p.Node.Kind == schema.Boolean && p.Value && !p.Operand && !p.Required && !p.SaysBoolean:
+			au.add("error", "BOOLEAN_TAKES_VALUE", "%s is a boolean, but its usage gives it a value, so it fails alone and takes the next word; "+
+				"write [%[1]s] or [--[no-]%s], or name the value <boolean> if that is meant", p.Flag(), p.Key)
 		case p.Short == "h":
 			au.add("warning", "RESERVED_FLAG_REDECLARED", "-h is its own flag, so only --help gives help")
 		case hidesReserved:

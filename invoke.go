@@ -23,8 +23,8 @@ type Request struct {
 	// Op is the command's path, such as "release rollback". Required.
 	Op string
 	// Args is an object that fits the operation's input schema, or empty. A null
-	// member is absent, and a string is taken as the declared type. A raw command
-	// takes "args" and "stdin".
+	// member is absent, and so is "" for an optional one whose type has no such value.
+	// Any other string is taken as the declared type. A raw command takes "args" and "stdin".
 	Args json.RawMessage
 	// Fixed holds values that the host has fixed for app-wide flags, by key, as
 	// [Call.JSON] gives them. They stand in for the environment's, no action repeats

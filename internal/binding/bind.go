@@ -214,7 +214,7 @@ func (b *Binder) fillDefaults(level int) {
 
 // validate checks v against p's type, and stores it in its canonical form.
 func (b *Binder) validate(p *spec.Param, v Value) {
-	reader := schema.Reader{FromGo: b.FromGo}
+	reader := schema.Reader{FromGo: b.FromGo, SkipBlank: v.Sent != "" && !b.FromGo}
 	place := schema.Place{Secret: p.Secret}
 	switch {
 	case v.Sent != "":

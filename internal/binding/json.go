@@ -20,8 +20,11 @@ const MaxSize = 16 << 20
 // Messages call the command by the given name. If the text is no object, that is
 // the only problem, and ok is false.
 //
-// An object FromGo is an author's action, which may also set the flags that only
-// the command line has.
+// A null member is absent. So is an optional one that is blank, as
+// [schema.Node.IsBlank] says, and a reserved flag that is "".
+//
+// An object FromGo is an author's action, in which nothing counts as blank. It may
+// also set the flags that only the command line has.
 func (b *Binder) ReadJSON(object, command string) (stdin string, ok bool) {
 	object, err := compactObject(object)
 	if err != nil {
@@ -80,7 +83,9 @@ func (b *Binder) readParam(p *spec.Param, member string) {
 	if b.Args.Value(p.Key).supplied() {
 		b.reportRepeatedMember(p.Key)
 	}
-	if member != "null" {
+	optional := !b.Scope.Requires(p) || p.Meta.Env != ""
+	blank := optional && !b.FromGo && p.Node.IsBlank(member)
+	if member != "null" && !blank {
 		b.Args.SetValue(p.Key, Value{Source: Caller, Sent: member})
 	}
 }
@@ -90,7 +95,7 @@ func (b *Binder) readFlag(f *spec.Reserved, member string) {
 	if b.Args.HasFlag(f.Name) {
 		b.reportRepeatedMember(f.Name)
 	}
-	if member == "null" {
+	if member == "null" || member == `""` && !b.FromGo {
 		return
 	}
 	text := jsonw.Text(member)

@@ -87,6 +87,21 @@ func (n *Node) Scalar() *Node {
 	return n
 }
 
+// IsBlank reports whether raw is "" although n has no such value. Models send that
+// for an argument which they mean to leave out. A type that decodes itself is left
+// to judge for itself.
+func (n *Node) IsBlank(raw string) bool {
+	const empty = `""`
+	n = n.Scalar()
+	switch {
+	case raw != empty:
+		return false
+	case len(n.Choices) > 0:
+		return !slices.Contains(n.Choices, empty)
+	}
+	return n.Kind != String && n.Kind != Any
+}
+
 // Has reports whether an output of type n can have a member at path. Arrays on the
 // way are mapped over.
 func (n *Node) Has(path []string) bool {

@@ -43,6 +43,8 @@ type Reader struct {
 	// FromGo says that the JSON comes from encoding/json, which writes durations
 	// as nanoseconds.
 	FromGo bool
+	// SkipBlank says that a struct's field is absent if it is blank, as [Node.IsBlank] says.
+	SkipBlank bool
 }
 
 func (r *Reader) fail(at Place, rule, got, near string) string {
@@ -176,7 +178,8 @@ func (r *Reader) object(n *Node, raw string, at Place) string {
 		case seen[key]:
 			r.collect(member, inner.Secret)
 			r.fail(inner, "is given twice", "", "")
-		case member != "null" || !n.Struct:
+		case n.Struct && (member == "null" || r.SkipBlank && node.IsBlank(member)):
+		default:
 			seen[key] = true
 			out.Raw(key, r.Value(node, member, inner))
 		}

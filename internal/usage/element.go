@@ -65,7 +65,9 @@ func (p *parser) value(param *Param) {
 	param.Value = true
 	at := p.pos
 	if strings.HasPrefix(p.src[at:], "<") {
-		_, param.Choices, param.Repeated = p.placeholder()
+		var name string
+		name, param.Choices, param.Repeated = p.placeholder()
+		param.SaysBoolean = name == "boolean"
 	}
 	// What is glued on is display text, as in <host>:<port> or k=v,...
 	start := p.pos

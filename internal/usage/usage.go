@@ -24,6 +24,7 @@ type Param struct {
 	Repeated    bool
 	Negatable   bool
 	Required    bool // whatever else is given
+	SaysBoolean bool // the flag's value is written <boolean>
 }
 
 // Flag returns the flag as it is typed, preferring the long name.
