@@ -101,6 +101,8 @@ type IO struct {
 
 // Run serves one command line, given without the program's name, and returns its
 // exit code. It touches no state of the process, so calls may run side by side.
+// A write that blocks for a second after ctx or --timeout has ended is given up on,
+// and may still be in progress when Run returns.
 func (a *App) Run(ctx context.Context, args []string, streams IO) ExitCode {
 	return a.serveLine(ctx, args, streams, nil)
 }

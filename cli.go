@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,6 +31,8 @@ type lineCaller struct {
 	stopHandler context.CancelCauseFunc
 	// ownExit is the exit code of a call that needs no answer.
 	ownExit ExitCode
+	// ownWarnings holds the warnings of such a call, as lines for standard error.
+	ownWarnings []byte
 }
 
 // serveLine serves a command line. The process is nil unless the call owns it.
@@ -38,6 +41,7 @@ func (a *App) serveLine(ctx context.Context, words []string, streams IO, process
 	s := a.newSession(from, streams)
 	s.process = process
 	from.stdout.W = s.streams.Stdout
+	from.stdout.Writes = &s.writes
 	return s.serve(ctx)
 }
 
@@ -94,7 +98,7 @@ func (c *lineCaller) begin(ctx context.Context, s *session, inv *invocation) (co
 	}
 	start := newEvent("start")
 	start.Text("command", c.echo(inv, s.snapshot()))
-	_ = s.sendEvent(inv, start.End('}')) // A failed write is remembered.
+	s.deliver(ctx, func() { _ = s.sendEvent(inv, start.End('}')) }) // A failed write is remembered.
 	return ctx, s.quietIO(inv)
 }
 
@@ -136,7 +140,7 @@ func (c *lineCaller) end(s *session, inv *invocation, value any, failure *Error)
 		return value, true
 	}
 	for _, warning := range added.warnings { // There is no envelope to hold them.
-		fmt.Fprintf(s.streams.Stderr, "%s: warning: %s\n", inv.path(), added.mask.Text(warning))
+		c.ownWarnings = fmt.Appendf(c.ownWarnings, "%s: warning: %s\n", inv.path(), added.mask.Text(warning))
 	}
 	return nil, false
 }
@@ -153,14 +157,16 @@ func (c *lineCaller) echo(inv *invocation, known notes) string {
 	})
 }
 
-func (c *lineCaller) write(s *session, inv *invocation, a *answer) ExitCode {
+func (c *lineCaller) write(ctx context.Context, s *session, inv *invocation, a *answer) ExitCode {
 	if c.stopHandler != nil {
 		defer c.stopHandler(nil)
 	}
 	exit := c.ownExit
 	if a != nil {
 		exit = a.exit
-		c.writeAnswer(s, a)
+		s.deliver(ctx, func() { c.writeAnswer(s, a) })
+	} else if len(c.ownWarnings) > 0 {
+		s.deliver(ctx, func() { _, _ = s.streams.Stderr.Write(c.ownWarnings) })
 	}
 	err := c.stdout.Err()
 	switch {
@@ -168,12 +174,16 @@ func (c *lineCaller) write(s *session, inv *invocation, a *answer) ExitCode {
 		return exit
 	case proc.ReaderGone(err):
 		return exitClosedPipe
+	case errors.Is(err, proc.ErrStalled):
+		exit = endOf(ctx).Exit
 	}
 	note := ""
 	if s.snapshot().handlerRan && inv.command().Safety != ReadOnly {
 		note = "; the command itself ran"
 	}
-	fmt.Fprintf(s.streams.Stderr, "%s: the output can't be written: %v%s\n", s.app.Name, err, note)
+	s.deliver(ctx, func() {
+		fmt.Fprintf(s.streams.Stderr, "%s: the output can't be written: %v%s\n", s.app.Name, err, note)
+	})
 	return cmp.Or(exit, ExitFailure)
 }
 

@@ -34,7 +34,8 @@ type Request struct {
 	// Stderr gets what the handler prints, and a panic's text. Optional.
 	Stderr io.Writer
 	// OnEvent gets each event of a stream, one at a time and none after Invoke
-	// returns. It must not keep the bytes. An error ends the stream. Optional.
+	// returns. It must not keep the bytes. An error ends the stream. If it blocks for
+	// a second after the context has ended, Invoke returns without it. Optional.
 	OnEvent func(json.RawMessage) error
 	// Tool says how the caller reaches an operation that an action names: by which
 	// tool, with which arguments. With an empty name the action is not offered. By
@@ -134,7 +135,7 @@ func (*requestCaller) hijack(_ *session, inv *invocation) (IO, error) {
 	return IO{}, cannotHijack(inv.op)
 }
 
-func (c *requestCaller) sendEvent(_ *session, inv *invocation, event []byte) error {
+func (c *requestCaller) sendEvent(s *session, inv *invocation, event []byte) error {
 	if c.eventErr != nil {
 		return c.eventErr
 	}
@@ -148,7 +149,9 @@ func (c *requestCaller) sendEvent(_ *session, inv *invocation, event []byte) err
 		c.lastEvents = c.lastEvents[1:]
 	}
 	if c.request.OnEvent != nil {
+		s.writes.Begin()
 		c.eventErr = c.request.OnEvent(event)
+		s.writes.Done()
 	}
 	return c.eventErr
 }
@@ -176,7 +179,7 @@ func (c *requestCaller) frame(a *answer) {
 	}
 }
 
-func (c *requestCaller) write(_ *session, _ *invocation, a *answer) ExitCode {
+func (c *requestCaller) write(_ context.Context, _ *session, _ *invocation, a *answer) ExitCode {
 	c.envelope = Envelope{JSON: bytes.TrimSuffix(a.encoded, []byte("\n")), OK: a.err == nil, ExitCode: a.exit}
 	return a.exit
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -122,14 +123,8 @@ func (c *Call) emit(event jsonw.Buffer) error {
 // is not the session's, since it is held while a slow reader blocks the write.
 type eventStream struct {
 	mu    sync.Mutex
-	ended bool
+	ended atomic.Bool
 	line  jsonw.Buffer // reused for each event
-}
-
-func (e *eventStream) end() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.ended = true
 }
 
 // eventTime is the layout of an event's "ts".
@@ -141,7 +136,7 @@ func (s *session) sendEvent(inv *invocation, doc string) error {
 	stream := &s.events
 	stream.mu.Lock()
 	defer stream.mu.Unlock()
-	if stream.ended {
+	if stream.ended.Load() {
 		return errors.New("agcli: the stream has ended")
 	}
 	stream.line = append(stream.line[:0], strings.TrimSuffix(doc, "}")...)

@@ -29,9 +29,10 @@ func (s *session) serve(ctx context.Context) ExitCode {
 	} else if failure == nil {
 		value, failure = s.execute(ctx, inv, inv.command().Handler, handlerIO) // policy, middleware, gate, handler
 	}
+	s.endEvents(ctx)
 	value, needsAnswer := s.caller.end(s, inv, value, failure)
 	if !needsAnswer {
-		return s.caller.write(s, inv, nil)
+		return s.caller.write(ctx, s, inv, nil)
 	}
 
 	a := s.newAnswer(inv)
@@ -44,7 +45,7 @@ func (s *session) serve(ctx context.Context) ExitCode {
 	if failure != nil {
 		a = a.failed(ctx, failure)
 	}
-	return s.caller.write(s, inv, a)
+	return s.caller.write(ctx, s, inv, a)
 }
 
 // A caller is one way of calling an app. It holds all that differs by surface.
@@ -73,7 +74,7 @@ type caller interface {
 	// frame adds the caller's own parts to a new answer, such as the echo of the call.
 	frame(a *answer)
 	// write delivers the answer, which is nil if none is needed, and returns the exit code.
-	write(s *session, inv *invocation, a *answer) ExitCode
+	write(ctx context.Context, s *session, inv *invocation, a *answer) ExitCode
 
 	binding.Namer
 	// nameSetting says how to give a reserved flag, as in --full or "full": true.

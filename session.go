@@ -33,6 +33,7 @@ type session struct {
 	checkOnly bool
 
 	events eventStream
+	writes await.Writes // to the caller's reader
 
 	mu     sync.Mutex
 	notes  notes
@@ -112,7 +113,7 @@ func (s *session) snapshot() notes {
 
 // close ends the handler's part in the call, and returns what it has added.
 func (s *session) close() notes {
-	s.events.end()
+	s.events.ended.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
@@ -189,10 +190,10 @@ func (s *session) runGuarded(ctx context.Context, patience await.Patience, f fun
 	return value, err
 }
 
-// supervise runs a handler or a Load. Once ctx has ended, it waits only for the
-// grace period, or until a second signal.
+// supervise runs a handler or a Load. Once ctx has ended, it waits only as long
+// as the session's patience lasts.
 func (s *session) supervise(ctx context.Context, f func() (any, error)) (any, error) {
-	value, err := s.runGuarded(ctx, await.Patience{Grace: proc.Grace, Hurry: s.process.SecondSignal()}, f)
+	value, err := s.runGuarded(ctx, s.patience(), f)
 	if !abandoned(err) {
 		return value, err
 	}

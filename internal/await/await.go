@@ -22,6 +22,8 @@ type Patience struct {
 	Grace time.Duration
 	// Hurry ends the grace early when it is closed. It may be nil.
 	Hurry <-chan struct{}
+	// Writes ends the grace early when one of them blocks for [StallTime]. It may be nil.
+	Writes *Writes
 }
 
 // Run returns what f returns, or [ErrAbandoned] if ctx ends and the patience runs
@@ -59,11 +61,24 @@ func (p Patience) wait(ctx context.Context, done <-chan struct{}) bool {
 		return true
 	case <-ctx.Done():
 	}
-	select {
-	case <-done:
-		return true
-	case <-time.After(p.Grace):
-	case <-p.Hurry:
+	graceOver := time.After(p.Grace)
+	var checks <-chan time.Time
+	if p.Writes != nil {
+		checks = time.Tick(StallTime / stallChecks)
 	}
-	return false
+	var check stallCheck
+	for {
+		select {
+		case <-done:
+			return true
+		case <-graceOver:
+			return false
+		case <-p.Hurry:
+			return false
+		case <-checks:
+			if check.stalled(p.Writes) {
+				return false
+			}
+		}
+	}
 }

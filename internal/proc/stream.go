@@ -6,12 +6,19 @@ import (
 	"io/fs"
 	"sync"
 	"sync/atomic"
+
+	"github.com/agcli-go/agcli/internal/await"
 )
+
+// ErrStalled is the failure of a [CheckedWriter] whose write was given up on.
+var ErrStalled = errors.New("its reader has stopped reading")
 
 // A CheckedWriter remembers the first write that failed, so that output is never
 // lost in silence, whoever wrote it. Every later write fails the same way.
 type CheckedWriter struct {
 	W io.Writer
+	// Writes counts the writes. It is required.
+	Writes *await.Writes
 	// OnFailure is told of the failure. It may be nil.
 	OnFailure func(error)
 
@@ -22,7 +29,9 @@ func (w *CheckedWriter) Write(p []byte) (int, error) {
 	if err := w.Err(); err != nil {
 		return 0, err
 	}
+	w.Writes.Begin()
 	n, err := w.W.Write(p)
+	w.Writes.Done()
 	if err == nil && n < len(p) {
 		err = io.ErrShortWrite
 	}
@@ -43,6 +52,9 @@ func (w *CheckedWriter) Fail(err error) {
 func (w *CheckedWriter) Err() error {
 	if err := w.failure.Load(); err != nil {
 		return *err
+	}
+	if w.Writes.Stalled() {
+		return ErrStalled
 	}
 	return nil
 }
