@@ -1,6 +1,9 @@
 package agcli_test
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -69,4 +72,39 @@ func TestAnEmptyStringStaysWhereItMatters(t *testing.T) {
 
 	app.Getenv = env()
 	assert.Equal(t, "MISSING_FLAG", invoke(t, app, "x", `{"n":1,"from-env":""}`).code())
+}
+
+// A colour is a byte that is written by its name.
+type colour uint8
+
+var colourNames = []string{"red", "green", "blue"}
+
+func (c colour) MarshalText() ([]byte, error) { return []byte(colourNames[c]), nil }
+
+func (c *colour) UnmarshalText(text []byte) error {
+	i := slices.Index(colourNames, string(text))
+	if i < 0 {
+		return errors.New("there is no such colour")
+	}
+	*c = colour(i)
+	return nil
+}
+
+func TestBytesWithTextMethodsAreAList(t *testing.T) {
+	var got struct{ Color []colour }
+	app := typedApp("x", &got)
+	app.Commands = append(app.Commands, giving([]colour(nil)), suggesting(agcli.Action{Op: "x", Args: args{"color": []colour{0, 2}}}),
+		&agcli.Command{Usage: "all", Safety: agcli.ReadOnly, Paged: true, Handler: agcli.Typed(func(context.Context, *agcli.Call, struct{}) ([]colour, error) {
+			return []colour{1, 2}, nil
+		})})
+	line(t, app, "x --color blue")
+	assert.Equal(t, []colour{2}, got.Color)
+	invoke(t, app, "x", `{"color":["green","red"]}`)
+	assert.Equal(t, []colour{1, 0}, got.Color)
+	run(t, app, argvOf(line(t, app, "suggest").Get("next_actions.0"))...)
+	assert.Equal(t, []colour{0, 2}, got.Color)
+	assert.Equal(t, "INVALID_FLAG", line(t, app, "x --color AQI=").code())
+
+	assert.Equal(t, "[]", line(t, app, "get").raw("result"))
+	assert.Equal(t, `["green","blue"]`, line(t, app, "all").raw("result.items"))
 }

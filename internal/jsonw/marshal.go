@@ -82,7 +82,29 @@ func List(v any) (reflect.Value, bool) {
 		return reflect.Value{}, false
 	}
 	rv := reflect.ValueOf(v)
-	return rv, rv.Kind() == reflect.Slice && rv.Type().Elem().Kind() != reflect.Uint8
+	return rv, rv.Kind() == reflect.Slice && !IsBytes(rv.Type())
+}
+
+// IsBytes reports whether encoding/json writes t in base64. It does that for a slice
+// of bytes, unless they encode themselves.
+func IsBytes(t reflect.Type) bool {
+	return t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && !encodesItself(t.Elem())
+}
+
+// IsQuotable reports whether the option ",string" makes encoding/json write a field
+// of type t inside a string.
+func IsQuotable(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	kind := t.Kind()
+	return (reflect.Bool <= kind && kind <= reflect.Float64 || kind == reflect.String) && !encodesItself(t)
+}
+
+// encodesItself reports whether an addressable value of type t has a method to encode it.
+func encodesItself(t reflect.Type) bool {
+	pointer := reflect.PointerTo(t)
+	return pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
 // maxWalk stops hasBadText in a cycle that encoding/json does not follow.

@@ -1,8 +1,10 @@
 package schema
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"strconv"
 	"strings"
@@ -40,6 +42,9 @@ func allocate(v reflect.Value) reflect.Value {
 }
 
 func decode(n *Node, v reflect.Value, raw string) (err error) {
+	if raw == "null" && v.Kind() == reflect.Pointer {
+		return nil
+	}
 	v = allocate(v)
 	switch {
 	case n.Check != nil || n.Secret || n.Kind == Time || n.Kind == Any:
@@ -77,13 +82,32 @@ func decode(n *Node, v reflect.Value, raw string) (err error) {
 	default:
 		v.Set(reflect.MakeMap(v.Type()))
 		jsonw.Each(raw, func(key, member string) bool {
-			element := reflect.New(v.Type().Elem()).Elem()
-			err = decode(n.Elem, element, member)
-			v.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), element)
+			err = decodeEntry(n, v, key, member)
 			return err == nil
 		})
 	}
 	return err
+}
+
+// decodeEntry adds one member to the map m, whose node is n.
+func decodeEntry(n *Node, m reflect.Value, name, member string) error {
+	keyNode, rawKey := cmp.Or(n.Key, &Text), name
+	if keyNode.Kind == String {
+		rawKey = jsonw.String(name)
+	}
+	key := reflect.New(m.Type().Key()).Elem()
+	if err := decode(keyNode, key, rawKey); err != nil {
+		return err
+	}
+	if m.MapIndex(key).IsValid() { // A key's own decoder can make one of two spellings.
+		return errors.New("a key of a map is given twice")
+	}
+	element := reflect.New(m.Type().Elem()).Elem()
+	if err := decode(n.Elem, element, member); err != nil {
+		return err
+	}
+	m.SetMapIndex(key, element)
+	return nil
 }
 
 // decodeSelf leaves the work to the type that pointer points to, or to

@@ -78,6 +78,9 @@ func (c *converter) composite(n *Node) *portable.Schema {
 	if slices.Contains(c.open, n) || c.expanded > maxExpansions || n.Elem == nil && !n.Struct {
 		if n.Kind == Array && !c.output {
 			s.Items = portable.AnyItem()
+			if n.Elem != nil && n.Elem.Kind == Array {
+				s.Items = &portable.Schema{Type: "array"}
+			}
 		}
 		return s
 	}
@@ -88,7 +91,7 @@ func (c *converter) composite(n *Node) *portable.Schema {
 		if !c.output || !n.Elem.admitsAnything() {
 			s.Items = c.convert(n.Elem)
 		}
-		if n.Len > 0 && !c.output {
+		if n.Sized && !c.output {
 			s.MinItems = strconv.Itoa(n.Len)
 			s.MaxItems = s.MinItems
 		}

@@ -46,8 +46,10 @@ type Node struct {
 	Struct   bool // an Object that has only Fields
 	Nullable bool // in output
 	Secret   bool // a type that always holds a secret
+	Sized    bool // a Go array, which has exactly Len elements
 	Bits     int  // of a number; 0 is 64
-	Len      int  // of a Go array
+	Len      int
+	Key      *Node // of a map, unless its keys may be any text
 	Elem     *Node
 	Fields   []Field
 	Choices  []string // as JSON
@@ -77,6 +79,8 @@ type Field struct {
 	Tag          reflect.StructTag
 	Node         *Node
 	Meta         Meta
+	// Quoted says that encoding/json writes the value inside a string.
+	Quoted bool
 }
 
 // Scalar returns the type of n's elements if it is a list, and else n.
@@ -85,6 +89,19 @@ func (n *Node) Scalar() *Node {
 		return n.Elem
 	}
 	return n
+}
+
+// takesOne reports whether n is a list for which one element may stand. A list that
+// holds only lists like itself has no such element.
+func (n *Node) takesOne() bool {
+	element := n
+	for range MaxDepth {
+		if element.Kind != Array || element.Elem == nil {
+			return element != n
+		}
+		element = element.Elem
+	}
+	return false
 }
 
 // IsBlank reports whether raw is "" although n has no such value. Models send that

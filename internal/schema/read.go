@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,7 +40,7 @@ type Reader struct {
 	Texts    []string // strings that may hold a URL
 	Opaque   bool     // some JSON was unreadable, so its secrets are unknown
 	// FromGo says that the JSON comes from encoding/json, which writes durations
-	// as nanoseconds.
+	// as nanoseconds and honours the option ",string".
 	FromGo bool
 	// SkipBlank says that a struct's field is absent if it is blank, as [Node.IsBlank] says.
 	SkipBlank bool
@@ -92,7 +91,7 @@ func (r *Reader) Text(n *Node, text string, at Place) string {
 	}
 	raw, err := Compact(text)
 	switch {
-	case n.Kind == Array && n.Elem != nil && (err != nil || raw[0] != '['):
+	case n.takesOne() && (err != nil || raw[0] != '['):
 		return r.List(n, []string{text}, at)
 	case err != nil:
 		r.Opaque = true
@@ -114,7 +113,7 @@ func (r *Reader) List(n *Node, texts []string, at Place) string {
 }
 
 func (r *Reader) sized(n *Node, count int, raw string, at Place) string {
-	if n.Len > 0 && count != n.Len {
+	if n.Sized && count != n.Len {
 		return r.fail(at, fmt.Sprintf("must have exactly %d elements", n.Len), "", "")
 	}
 	return raw
@@ -139,9 +138,9 @@ func (r *Reader) Value(n *Node, raw string, at Place) string {
 		return r.sized(n, count, out.End(']'), at)
 	case n.Kind == Object && first == '{':
 		return r.object(n, raw, at)
-	case nested && n.Kind == Array && n.Elem != nil:
+	case nested && n.takesOne():
 		return r.sized(n, 1, "["+r.Value(n.Elem, raw, at)+"]", at)
-	case nested || n.Kind >= Array && n.Scalar() == n && first != '"' || n.Kind == Object && first != '"':
+	case nested || n.Kind >= Array && !n.takesOne() && first != '"':
 		r.collect(raw, at.Secret)
 		return r.fail(at, "must be "+n.describe(), "", "")
 	case first == '"' && strings.Count(jsonw.Text(raw), "\uFFFD") > strings.Count(raw, "\uFFFD")+strings.Count(strings.ToLower(raw), `\ufffd`):
@@ -161,8 +160,8 @@ func (r *Reader) object(n *Node, raw string, at Place) string {
 	jsonw.Each(raw, func(key, member string) bool {
 		node, inner := n.Elem, Place{at.Path + "." + key, at.Secret || secret.IsName(key)}
 		if n.Struct {
-			i := slices.IndexFunc(n.Fields, func(f Field) bool { return strings.EqualFold(f.Name, key) })
-			if i < 0 {
+			f := findField(n.Fields, key)
+			if f == nil {
 				names := make([]string, len(n.Fields))
 				for i := range names {
 					names[i] = n.Fields[i].Name
@@ -171,8 +170,12 @@ func (r *Reader) object(n *Node, raw string, at Place) string {
 				r.fail(Place{Path: inner.Path}, "is not one of the fields "+strings.Join(names, ", "), "", nearest.Of(key, names))
 				return true
 			}
-			f := &n.Fields[i]
+			if r.FromGo {
+				member = f.unquote(member)
+			}
 			key, node, inner.Secret = f.Name, f.Node, at.Secret || IsSecret(f.Name, f.Node, &f.Meta)
+		} else if n.Key != nil {
+			key = r.mapKey(n.Key, key, inner)
 		}
 		switch {
 		case seen[key]:

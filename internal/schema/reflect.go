@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
@@ -62,14 +60,13 @@ func (r *Reflector) Node(t reflect.Type) (*Node, error) {
 		n.Kind, n.Bits = Number, t.Bits()
 	case kind == reflect.Interface && (r.Output || t.NumMethod() == 0):
 		n.Kind = Any
-	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+	case jsonw.IsBytes(t) && (r.Output || r.special(t.Elem()) == nil):
 		n.Nullable = r.Output
 		n.Check = func(raw string) error {
 			_, err := base64.StdEncoding.DecodeString(jsonw.Text(raw))
 			return err
 		}
-	case kind == reflect.Slice, kind == reflect.Array, kind == reflect.Struct,
-		kind == reflect.Map && (r.Output || t.Key().Kind() == reflect.String):
+	case kind == reflect.Slice, kind == reflect.Array, kind == reflect.Struct, kind == reflect.Map:
 		return n, r.composite(n, t)
 	default:
 		return nil, fmt.Errorf("the type %s can't be written as JSON", t)
@@ -90,22 +87,46 @@ func (r *Reflector) composite(n *Node, t reflect.Type) (err error) {
 		return err
 	case reflect.Map:
 		n.Kind, n.Nullable = Object, r.Output
+		n.Key, err = r.key(t)
+		if err != nil {
+			return err
+		}
 	case reflect.Slice:
 		n.Kind, n.Nullable = Array, r.Output
 	default:
-		n.Kind, n.Len = Array, t.Len()
+		n.Kind, n.Sized, n.Len = Array, true, t.Len()
 	}
 	n.Elem, err = r.Node(t.Elem())
 	return err
 }
 
+// key returns the node of a map's keys, or nil if they may be any text.
+func (r *Reflector) key(m reflect.Type) (*Node, error) {
+	t := m.Key()
+	switch kind := t.Kind(); {
+	case r.Output && t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		return nil, nil
+	case !r.Output && reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return &Node{Check: checkOf(t)}, nil
+	case kind == reflect.String:
+		return nil, nil
+	case reflect.Int <= kind && kind <= reflect.Uintptr:
+		return &Node{Kind: Integer, Bits: t.Bits(), Unsigned: kind >= reflect.Uint}, nil
+	}
+	return nil, fmt.Errorf("the type %s can't be written as JSON", m)
+}
+
+// checkOf returns the check of a type that decodes itself.
+func checkOf(t reflect.Type) func(string) error {
+	return func(raw string) error { return decodeSelf(reflect.New(t), raw) }
+}
+
 // special returns the node of a type that has its own encoding, or nil.
 func (r *Reflector) special(t reflect.Type) *Node {
-	if t.PkgPath() == "" && t.Kind() != reflect.Struct {
+	if t.PkgPath() == "" && t.Kind() != reflect.Struct || t.Kind() == reflect.Interface {
 		return nil
 	}
 	pointer := reflect.PointerTo(t)
-	check := func(raw string) error { return decodeSelf(reflect.New(t), raw) }
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return &Node{Kind: Time}
@@ -123,97 +144,9 @@ func (r *Reflector) special(t reflect.Type) *Node {
 	case t == reflect.TypeFor[time.Duration]():
 		return &Node{Kind: Duration}
 	case pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
-		return &Node{Check: check}
+		return &Node{Check: checkOf(t)}
 	case pointer.Implements(reflect.TypeFor[json.Unmarshaler]()):
-		return &Node{Kind: Any, Check: check}
+		return &Node{Kind: Any, Check: checkOf(t)}
 	}
 	return nil
-}
-
-// fields lists a struct's members. As in encoding/json, embedded structs are
-// flattened and a shallower field hides a deeper one.
-func (r *Reflector) fields(t reflect.Type, rename func(string) string) ([]Field, error) {
-	list := make([]Field, 0, t.NumField())
-	var visit func(t reflect.Type, index []int, outer []reflect.Type) error
-	visit = func(t reflect.Type, index []int, outer []reflect.Type) error {
-		for i := range t.NumField() {
-			sf := t.Field(i)
-			tag := sf.Tag.Get("json")
-			name, options, _ := strings.Cut(tag, ",")
-			f := Field{Name: name, GoName: sf.Name, Index: sf.Index, Tag: sf.Tag}
-			if index != nil {
-				f.Index = append(slices.Clip(index), i)
-			}
-			inner := sf.Type
-			if inner.Kind() == reflect.Pointer {
-				inner = inner.Elem()
-			}
-			if sf.Anonymous && name == "" && inner.Kind() == reflect.Struct && r.special(inner) == nil {
-				if !r.Output && !sf.IsExported() && inner != sf.Type {
-					return fmt.Errorf("field %s: an embedded pointer to an unexported type can't be set", sf.Name)
-				}
-				if inner == t || slices.Contains(outer, inner) {
-					continue
-				}
-				if err := visit(inner, f.Index, append(outer, t)); err != nil {
-					return err
-				}
-				continue
-			}
-			if tag == "-" || !sf.IsExported() {
-				continue
-			}
-			if name == "" {
-				f.Name = rename(sf.Name)
-			}
-			if err := r.field(&f, &sf, options); err != nil {
-				return fmt.Errorf("field %s: %w", sf.Name, err)
-			}
-			switch j := slices.IndexFunc(list, func(g Field) bool { return g.Name == f.Name }); {
-			case j < 0:
-				list = append(list, f)
-			case len(f.Index) < len(list[j].Index):
-				list[j] = f
-			case len(f.Index) == len(list[j].Index) && r.Output:
-				list[j].Node = &Node{Kind: Any}
-			case len(f.Index) == len(list[j].Index):
-				return fmt.Errorf("fields %s and %s are both named %q", list[j].GoName, f.GoName, f.Name)
-			}
-		}
-		return nil
-	}
-	err := visit(t, nil, nil)
-	return list, err
-}
-
-// field fills in a field's node and what its tags declare.
-func (r *Reflector) field(f *Field, sf *reflect.StructField, options string) (err error) {
-	if f.Node, err = r.Node(sf.Type); err != nil {
-		return err
-	}
-	get := func(key string) string {
-		if !strings.Contains(string(sf.Tag), key) { // much quicker than parsing the tag
-			return ""
-		}
-		return sf.Tag.Get(key)
-	}
-	m := &f.Meta
-	m.Help = get("help")
-	if r.Output {
-		if slices.Contains(strings.Split(options, ","), "string") {
-			f.Node = &Node{Kind: Any}
-		}
-		return nil
-	}
-	m.Default, m.Min, m.Max, m.Env = get("default"), get("min"), get("max"), get("env")
-	if choices := get("choices"); choices != "" {
-		m.Choices = strings.Split(choices, "|")
-	}
-	secrecy, stdin := get("secret"), get("stdin")
-	m.Secret, m.NotSecret, m.Stdin = secrecy == "true", secrecy == "false", stdin == "true"
-	if secrecy != "" && !m.Secret && !m.NotSecret || stdin != "" && !m.Stdin {
-		return fmt.Errorf(`the secret tag is "true" or "false", and the stdin tag is "true"`)
-	}
-	f.Node, err = f.Node.Constrain(m)
-	return err
 }

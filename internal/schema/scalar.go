@@ -38,6 +38,16 @@ func (r *Reader) scalar(n *Node, text string, at Place) string {
 	return raw
 }
 
+// mapKey returns a map's key in canonical form, or as it is if it is not valid.
+func (r *Reader) mapKey(n *Node, key string, at Place) string {
+	before := len(r.Problems)
+	raw := r.scalar(n, key, at)
+	if len(r.Problems) > before {
+		return key
+	}
+	return jsonw.Text(raw)
+}
+
 // ChoiceTexts returns the choices as they are typed.
 func (n *Node) ChoiceTexts() (texts []string) {
 	for _, raw := range n.Choices {
