@@ -118,9 +118,10 @@ type Param struct {
 	Secret, NotSecret bool
 	// Stdin adds --<name>-stdin, which reads the value from standard input. A secret always has it.
 	Stdin bool
-	// Schema replaces the JSON Schema that is published for the value. It is not
-	// enforced. JSON that has one is echoed only after middleware has had the chance
-	// to [Call.Mask] the secrets in it. There is no such tag.
+	// Schema replaces the JSON Schema that is published for the value; MCP gets it
+	// with one type for each part. It is not enforced. JSON that has one is echoed
+	// only after middleware has had the chance to [Call.Mask] the secrets in it.
+	// There is no such tag.
 	Schema json.RawMessage
 	// Complete lists values for shell completion. There is no such tag.
 	Complete func(ctx context.Context, prefix string) []string

@@ -10,7 +10,8 @@ import (
 
 // A Schema is a JSON Schema that is portable by construction. Some MCP clients and
 // model APIs refuse references, lists of types or boolean schemas, so it has no way
-// to hold them. Its JSON is meant for the Schema field of an agcli.Param.
+// to hold them. Its JSON is meant for the Schema field of an agcli.Param. The MCP
+// server makes it stricter still, with one type for each part.
 //
 // Every field is optional, and the zero Schema admits any value. Schemas may share
 // their parts, but none may contain itself.

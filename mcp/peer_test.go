@@ -69,6 +69,7 @@ func TestInspectorLint(t *testing.T) {
 	app.Commands = append(app.Commands, &agcli.Command{
 		Usage: "loose", Handler: agcli.Typed(func(_ context.Context, _ *agcli.Call, in loose) (loose, error) { return in, nil }),
 	})
+	app.Commands = append(app.Commands, awkwardCommands()...)
 	url, _ := listen(t, app, "--no-auth")
 	for _, era := range []string{"legacy", "modern"} {
 		for tool, server := range map[string][]string{"shout": {url}, "call_write": self("wide", "mcp")} {

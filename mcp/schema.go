@@ -10,35 +10,46 @@ import (
 	"github.com/agcli-go/agcli/internal/portable"
 )
 
-// A schema from another server is cut off at this depth, and after this many parts
-// for one argument: references can make a small one endless.
+// A schema is cut off at some depth, and after some number of parts for one
+// argument: references can make a small one endless. Another server's gets less
+// room than one of the app's own.
 const (
-	maxSchemaDepth = 12
-	maxSchemaParts = 500
+	maxSchemaDepth, maxOwnSchemaDepth = 12, 128
+	maxSchemaParts, maxOwnSchemaParts = 500, 10000
 )
 
 // readSchema returns a part of another server's schema so that it can stand alone.
 // References are followed inside root, and keywords that are not portable are dropped.
 func readSchema(root, part gjson.Result) *portable.Schema {
-	r := schemaReader{root: root}
+	r := schemaReader{root: root, maxDepth: maxSchemaDepth, maxParts: maxSchemaParts}
 	return r.read(part)
 }
 
+// readOwnSchema reads a schema of the app's catalog, with all the keywords that a
+// plain schema can keep.
+func readOwnSchema(source gjson.Result) *portable.Schema {
+	r := schemaReader{root: source, own: true, maxDepth: maxOwnSchemaDepth, maxParts: maxOwnSchemaParts}
+	return r.read(source)
+}
+
 type schemaReader struct {
-	root  gjson.Result
+	root               gjson.Result
+	own                bool
+	maxDepth, maxParts int
+
 	open  []string // for each schema that is being read, its reference or ""
 	parts int      // how many schemas were read
 }
 
 func (r *schemaReader) read(source gjson.Result) *portable.Schema {
-	if source.Type == gjson.False {
+	if source.Type == gjson.False || r.own && source.Get("not").Raw == "{}" {
 		return &portable.Schema{Never: true}
 	}
 	ref := member(source, "$ref").Str
 	source = resolved(r.root, source)
 	r.parts++
 	recursive := ref != "" && slices.Contains(r.open, ref)
-	deeper := !recursive && len(r.open) < maxSchemaDepth && r.parts <= maxSchemaParts
+	deeper := !recursive && len(r.open) < r.maxDepth && r.parts <= r.maxParts
 	r.open = append(r.open, ref)
 	defer func() { r.open = r.open[:len(r.open)-1] }()
 
@@ -52,7 +63,37 @@ func (r *schemaReader) read(source gjson.Result) *portable.Schema {
 			r.readInnerSchemas(s, keyword.Str, value)
 		}
 	}
+	// Beside a keyword that was dropped, these would refuse what that one admitted.
+	if !deeper || source.Get("patternProperties").Exists() {
+		s.Additional = nil
+		s.AllowAdditional = nil
+	}
+	if source.Get("prefixItems").Exists() {
+		s.Items = nil
+	}
+	if r.own {
+		s.Verbatim = otherKeywords(source)
+	}
 	return s
+}
+
+// otherKeywords returns an object of the keywords that hold no schema and that a
+// [portable.Schema] has no field for, or "" if there are none.
+func otherKeywords(source gjson.Result) string {
+	known := []string{
+		"exclusiveMinimum", "exclusiveMaximum", "multipleOf", "uniqueItems", "minProperties", "maxProperties",
+		"contentEncoding", "contentMediaType", "examples", "deprecated", "readOnly",
+	}
+	var members jsonw.Buffer
+	for keyword, value := range source.ForEach {
+		if slices.Contains(known, keyword.Str) || strings.HasPrefix(keyword.Str, "x-") {
+			members.Raw(keyword.Str, value.Raw)
+		}
+	}
+	if members == nil {
+		return ""
+	}
+	return "{" + members.End('}')
 }
 
 // readPlainKeyword reads a keyword into s, if it is one whose value holds no schema.

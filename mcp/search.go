@@ -116,6 +116,8 @@ type commandInfo struct {
 	Safety       string          `json:"safety,omitempty"`
 	InputSchema  json.RawMessage `json:"input_schema,omitempty"`
 	ResultSchema json.RawMessage `json:"result_schema,omitempty"`
+	// Result sketches a result that has no single type, and so no schema.
+	Result string `json:"result,omitempty"`
 }
 
 func (s *server) describe(_ context.Context, c *agcli.Call) (any, error) {
@@ -126,7 +128,17 @@ func (s *server) describe(_ context.Context, c *agcli.Call) (any, error) {
 	if t.Error != "" {
 		return nil, agcli.BadDefinition("%s", t.Error)
 	}
-	return commandInfo{t.name, t.description(), t.forwardingTool(), t.Safety.String(), t.InputSchema, t.OutputSchema}, nil
+	info := commandInfo{Command: t.name, Description: t.description(), Tool: t.forwardingTool(), Safety: t.Safety.String(), InputSchema: t.publishedInput()}
+	if t.OutputSchema == nil {
+		return info, nil
+	}
+	result := readOwnSchema(gjson.ParseBytes(t.OutputSchema))
+	if plain := result.PlainOutput(); plain != nil {
+		info.ResultSchema = json.RawMessage(plain.JSON())
+	} else {
+		info.Result = result.Sketch()
+	}
+	return info, nil
 }
 
 func (s *server) search(_ context.Context, c *agcli.Call) (any, error) {

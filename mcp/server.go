@@ -149,7 +149,7 @@ func (s *server) request(ctx context.Context, c *toolCall, op string, args json.
 
 // invoke runs a command.
 func (s *server) invoke(ctx context.Context, c *toolCall, t *tool, args json.RawMessage) agcli.Envelope {
-	req := s.request(ctx, c, t.Op, renamed(args, t.keyOfArgument))
+	req := s.request(ctx, c, t.Op, t.fromClient(args))
 	req.Fixed = s.fixed
 	req.Tool = s.toolCallFor
 	if t.Stream {
@@ -178,7 +178,7 @@ func (s *server) toolCallFor(op string, args json.RawMessage) (string, json.RawM
 	if t == nil {
 		return "", nil
 	}
-	args = renamed(args, t.argumentOfKey)
+	args = t.forClient(args)
 	if s.searchApp == nil {
 		return t.name, args
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	proto "github.com/mark3labs/mcp-go/mcp"
@@ -30,6 +31,12 @@ type tool struct {
 	timeout time.Duration // of a stream
 	// A parameter whose key clients would refuse is an argument of another name.
 	keyOfArgument, argumentOfKey map[string]string
+
+	// The input schema is made plain when it is first needed, which in search mode
+	// is never for most tools.
+	publishing  sync.Once
+	plainSchema json.RawMessage
+	codec       *portable.Codec
 }
 
 // portableName returns name within the rule that model APIs have for tools and
@@ -188,7 +195,7 @@ func (t *tool) description() string {
 
 // definition returns the tool's entry in the list.
 func (t *tool) definition() proto.Tool {
-	d := proto.Tool{Name: t.name, Description: t.description(), RawInputSchema: t.InputSchema}
+	d := proto.Tool{Name: t.name, Description: t.description(), RawInputSchema: t.publishedInput()}
 	d.Annotations.ReadOnlyHint = new(t.Safety == agcli.ReadOnly)
 	if t.Safety != agcli.ReadOnly { // the other hints mean nothing for a read-only tool
 		d.Annotations.DestructiveHint = new(t.Safety >= agcli.Confirm)
@@ -200,23 +207,4 @@ func (t *tool) definition() proto.Tool {
 		d.RawOutputSchema = envelopeSchema(t.OutputSchema)
 	}
 	return d
-}
-
-// envelopeSchema returns the schema of an answer whose result has the given one.
-func envelopeSchema(result json.RawMessage) json.RawMessage {
-	// Clients discard an answer that breaks this schema, even after a write. A result
-	// that was projected, cut, masked or replaced by middleware may leave its type.
-	anyResult := portable.AnyOutput()
-	anyResult.AnyOf = slices.Insert(anyResult.AnyOf, 0, &portable.Schema{Verbatim: string(result)})
-	envelope := portable.Schema{
-		Type: "object",
-		Properties: []portable.Property{
-			{Name: "ok", Schema: &portable.Schema{Type: "boolean"}},
-			{Name: "exit_code", Schema: &portable.Schema{Type: "integer"}},
-			{Name: "result", Schema: anyResult},
-			{Name: "error", Schema: &portable.Schema{Type: "object"}},
-		},
-		Required: []string{"ok"},
-	}
-	return json.RawMessage(envelope.JSON())
 }

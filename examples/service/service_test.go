@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"crypto/rand"
 	"database/sql"
+	"encoding/json"
 	"net"
 	"net/http"
 	"net/url"
@@ -260,6 +261,9 @@ func (p *program) mcp() caller {
 	tools := map[string]protocol.Tool{}
 	for _, tool := range list.Tools {
 		tools[tool.Name] = tool
+		published, err := json.Marshal(tool)
+		require.NoError(p.t, err)
+		assert.NotRegexp(p.t, `"(any|one|all)Of":|"type":\[`, string(published))
 	}
 	require.Contains(p.t, tools, "api_push")
 	assert.Equal(p.t, new(true), tools["api_push"].Annotations.DestructiveHint)

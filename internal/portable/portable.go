@@ -2,8 +2,9 @@
 // of those refuse references, lists of types or boolean schemas, so a [Schema] has
 // no way to hold them.
 //
-// Other packages read their own sources, such as Go types, into a Schema. They
-// never read the written text back, so [Schema.JSON] alone decides what is published.
+// Other packages read their own sources, such as Go types, into a Schema, and
+// [Schema.JSON] writes it for the catalog. MCP publishes a stricter form of it,
+// which [Schema.PlainInput] and [Schema.PlainOutput] make.
 package portable
 
 import (
