@@ -117,15 +117,11 @@ func (s *session) resolve(ctx context.Context, from *invocation, action Action) 
 		next.inheritFrom(from)
 	}
 	next.args.Secrets = s.secrets()
-	next.args.Secrets.AddRawWords(next.args.RawWords)
-
+	binder.Bind()
 	var conflicts []binding.Breach
-	for _, breach := range binder.Bind() {
-		if breach.Fault == usage.Together {
-			conflicts = append(conflicts, breach)
-		} else if !next.askedForHelp {
-			next.args.Open(breach.Params[0].Key) // Of alternatives, that is the first.
-		}
+	if !next.askedForHelp {
+		next.spellOutEnvironment(from)
+		conflicts = binder.OpenMissing()
 	}
 	if refusal := s.approve(next, conflicts); refusal != nil {
 		return nil, errors.New(next.args.Secrets.Text(refusal.Message))
@@ -168,6 +164,12 @@ func (inv *invocation) inheritFrom(from *invocation) {
 	inv.inheritFormat(from)
 }
 
+// spellOutEnvironment writes into an action the values of the variables that the
+// call which offers it has used. The action may run where they are not set.
+func (inv *invocation) spellOutEnvironment(from *invocation) {
+	inv.args.SpellOut(inv.params, from.args.Variables(from.params), inv.command().Safety != ReadOnly)
+}
+
 func (inv *invocation) inheritFormat(from *invocation) {
 	if len(inv.app.Formats) == 0 || inv.args.HasFlag(flagFormat) || inv.isRaw() {
 		return
@@ -187,6 +189,11 @@ func (s *session) offerRepeat(from *invocation, summary, rel string, change func
 	next := &invocation{target: from.target, args: from.args.Clone(), askedForHelp: from.wantsHelp()}
 	next.args.Secrets = s.secrets()
 	change(&next.args)
+	if !next.askedForHelp {
+		next.spellOutEnvironment(from)
+		s.binder(next).OpenMissing() // A value that is spelt out may bring a rule into force.
+		next.args.StdinOpen = s.caller.givesStdin(s, from)
+	}
 	return s.offerOwn(next, summary, rel)
 }
 
@@ -211,7 +218,7 @@ func (s *session) offerOwn(next *invocation, summary, rel string) []string {
 // writeAction returns the call next as an action, or "" if this caller can't make it.
 // Its secrets are left for the caller to fill in.
 func (s *session) writeAction(next *invocation, summary, rel string) (string, error) {
-	if selection := next.args.Flag(flagSelect); next.args.Secrets.Text(selection) != selection {
+	if selection := next.args.Flag(flagSelect); next.args.Secrets.Repeated(selection) != selection {
 		return "", errors.New("its selection holds a secret")
 	}
 	next.args.OpenSecrets(next.params)

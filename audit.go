@@ -78,7 +78,7 @@ type auditor struct {
 }
 
 func (au auditor) add(severity, code, format string, args ...any) {
-	*au.report = append(*au.report, Finding{severity, code, au.target.op, secret.URLs(fmt.Sprintf(format, args...))})
+	*au.report = append(*au.report, Finding{severity, code, au.target.op, secret.Mask{}.Text(fmt.Sprintf(format, args...))})
 }
 
 func (au auditor) checkApp() {

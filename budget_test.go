@@ -67,28 +67,56 @@ func TestSpillFilesArePrivateAndSwept(t *testing.T) {
 	assert.FileExists(t, recent)
 
 	require.NoError(t, os.Chmod(filepath.Dir(old), 0o777))
-	assert.Equal(t, "OUTPUT_TOO_LARGE", line(t, app, "get").code(), "a folder that others can open is not used")
+	assert.Empty(t, spill(), "a folder that others can open is not used")
 }
 
-func TestOutputTooLarge(t *testing.T) {
+func TestSpillFilesHaveATotalCap(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	wide := map[int]int{}
-	for i := range 20_000 {
-		wide[i] = i
+	app := newApp(giving(strings.Repeat("x", 1e5)))
+	var paths []string
+	for i := range 4 {
+		path := line(t, app, "get").text("truncated.full_output")
+		require.NoError(t, os.Truncate(path, 100<<20))
+		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(time.Duration(i-10)*time.Minute)))
+		paths = append(paths, path)
 	}
-	r := line(t, newApp(giving(wide)), "get")
-	assert.Equal(t, "OUTPUT_TOO_LARGE", r.code())
-	assert.True(t, r.Get("data.handler_ran").Bool())
-	assert.EqualValues(t, 19_999, gjson.Get(readFile(t, r.text("data.full_output")), "19999").Int())
+	assert.FileExists(t, line(t, app, "get").text("truncated.full_output"))
+	assert.NoFileExists(t, paths[0])
+	assert.NoFileExists(t, paths[1])
+	assert.FileExists(t, paths[2])
+	assert.FileExists(t, paths[3])
+}
+
+func TestObjectsAreCutToo(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	wide := map[int]string{}
+	for i := range 20_000 {
+		wide[i] = strings.Repeat("v", 100)
+	}
+	r := line(t, newApp(giving(map[string]any{"id": 7, "labels": wide, "status": "done"})), "get")
+	assert.LessOrEqual(t, len(r.stdout), budget)
+	assert.Equal(t, `[7,"done"]`, r.raw("result.[id,status]"))
+	assert.Equal(t, wide[0], r.text("result.labels.0"), "what is kept is whole")
+	assert.Equal(t, fmt.Sprintf(`[{"path":"result.labels","kept":%d,"total":20000}]`, len(keys(r.Get("result.labels")))), r.raw("truncated.cuts"))
+	assert.Greater(t, len(keys(r.Get("result.labels"))), 100)
+	assert.Equal(t, wide[19_999], gjson.Get(readFile(t, r.text("truncated.full_output")), "labels.19999").Str)
+
+	r = line(t, newApp(giving(map[string]int{strings.Repeat("k", 1e5): 1})), "get")
+	assert.Equal(t, `[{},[{"path":"result","kept":0,"total":1}]]`, r.raw("[result,truncated.cuts]"))
 
 	r = line(t, newApp(failing(&agcli.Error{Exit: 5, Message: strings.Repeat("kept ", 99), Data: wide})), "get")
 	assert.Equal(t, strings.Repeat("kept ", 99), r.text("error.message"))
-	assert.EqualValues(t, 19_999, gjson.Get(readFile(t, r.text("data.truncated.full_output")), "data.19999").Int())
+	assert.Equal(t, wide[19_999], gjson.Get(readFile(t, r.text("data.truncated.full_output")), "data.19999").Str)
+}
 
+func TestAResultSurvivesAnUnusableTemporaryFolder(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
-	r = line(t, newApp(giving(strings.Repeat("x", 1e5))), "get")
-	assert.Equal(t, "OUTPUT_TOO_LARGE", r.code())
-	assert.True(t, r.Get("data.handler_ran").Bool())
+	r := line(t, newApp(giving(map[string]any{"id": 7, "text": strings.Repeat("x", 1e5)})), "get")
+	assert.Zero(t, r.exit)
+	assert.LessOrEqual(t, len(r.stdout), budget)
+	assert.EqualValues(t, 7, r.Get("result.id").Int())
+	assert.Equal(t, []string{"cuts"}, keys(r.Get("truncated")))
+	assert.Contains(t, r.text("warnings.0"), "can't be saved")
 }
 
 func TestEverythingCountsAgainstTheBudget(t *testing.T) {
@@ -144,9 +172,11 @@ func requireCutFrom(t testing.TB, whole, got gjson.Result, path string, cuts map
 			requireCutFrom(t, all[i], kept[i], fmt.Sprint(path, ".", i), cuts)
 		}
 	case whole.IsObject():
-		require.Equal(t, keys(whole), keys(got))
-		for key, member := range whole.Map() {
-			requireCutFrom(t, member, got.Map()[key], path+"."+shape.Path{key}.String(), cuts)
+		all, kept := keys(whole), keys(got)
+		require.Equal(t, isCut, len(kept) < len(all), path)
+		for i, key := range kept {
+			require.Equal(t, all[i], key)
+			requireCutFrom(t, whole.Map()[key], got.Map()[key], path+"."+shape.Path{key}.String(), cuts)
 		}
 	case isCut:
 		require.Equal(t, string([]rune(whole.Str)[:cut.Get("kept").Int()]), got.Str)
@@ -182,9 +212,7 @@ func TestNothingIsCutInSilence(t *testing.T) {
 		app.Budget.Bytes = 1024 << rnd.IntN(4)
 		r := line(t, app, "get")
 		require.LessOrEqual(t, len(r.stdout), app.Budget.Bytes)
-		if r.code() == "OUTPUT_TOO_LARGE" {
-			continue
-		}
+		require.Zero(t, r.exit, r.stdout)
 		cuts := map[string]gjson.Result{}
 		for _, c := range r.Get("truncated.cuts").Array() {
 			cuts[c.Get("path").Str] = c

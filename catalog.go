@@ -124,7 +124,7 @@ func (t *target) operation(broken *Error) Operation {
 		Raw: t.raw, Stream: cmd.Stream, Paged: t.paged, Only: t.only,
 	}
 	if broken != nil {
-		op.Error = secret.URLs(broken.Error())
+		op.Error = secret.Mask{}.Text(broken.Error())
 		return op
 	}
 	op.Commands = t.children

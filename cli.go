@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/agcli-go/agcli/internal/cmdline"
@@ -56,6 +57,17 @@ func (*lineCaller) fixed() map[string]json.RawMessage { return nil }
 
 func (*lineCaller) locate(path string) string { return path }
 
+// givesStdin can only guess: some hosts leave a pipe open for every command.
+func (*lineCaller) givesStdin(s *session, inv *invocation) bool {
+	if inv.args.On(flagStdin) {
+		return true
+	}
+	if proc.IsTerminal(s.streams.Stdin) {
+		return false
+	}
+	return inv.args.NamesStdin() || slices.Contains(s.snapshot().read, flagStdin) || inv.raw && proc.HoldsInput(s.streams.Stdin)
+}
+
 func (c *lineCaller) read(ctx context.Context, s *session) (*invocation, *Error) {
 	p := lineParser{session: s, surface: c.reach, inv: &invocation{}}
 	p.reader = cmdline.NewReader(c.words, &p.inv.args)
@@ -68,9 +80,6 @@ func (c *lineCaller) read(ctx context.Context, s *session) (*invocation, *Error)
 }
 
 func (c *lineCaller) begin(ctx context.Context, s *session, inv *invocation) (context.Context, IO) {
-	if !inv.valid && !inv.wantsHelp() {
-		s.amend(func(n *notes) { c.line.FindLogins(&n.mask) })
-	}
 	// A read-only call is quicker than setting up signals, and may be killed unannounced.
 	if cmd := inv.command(); s.process != nil && !inv.wantsHelp() && (cmd.Stream || cmd.Safety != ReadOnly) {
 		s.process.AwaitSignals()
@@ -125,9 +134,6 @@ func (c *lineCaller) sendEvent(s *session, inv *invocation, event []byte) error 
 }
 
 func (c *lineCaller) end(s *session, inv *invocation, value any, failure *Error) (any, bool) {
-	if failure != nil && failure.Exit == ExitUsage {
-		s.amend(func(n *notes) { c.line.FindLogins(&n.mask) })
-	}
 	added := s.snapshot()
 	c.ownExit = added.exit
 	status, isStatus := value.(ExitCode)

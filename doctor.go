@@ -12,7 +12,6 @@ import (
 
 	"github.com/agcli-go/agcli/internal/await"
 	"github.com/agcli-go/agcli/internal/jsonw"
-	"github.com/agcli-go/agcli/internal/secret"
 )
 
 // A Check is one thing that [Doctor] looks at.
@@ -72,8 +71,15 @@ func examine(ctx context.Context, c *Call, checks []Check) (any, error) {
 	if errors.Is(ctx.Err(), context.Canceled) { // After a deadline, the checks that were in time still count.
 		return nil, ctx.Err()
 	}
-	exit := ExitOK
-	for _, outcome := range report.Checks {
+	exit, mask := ExitOK, c.session.secrets()
+	for i := range report.Checks {
+		outcome := &report.Checks[i]
+		// A detail is mostly the text of an error, or a setting that the check has read.
+		detail, fix := mask.Text(outcome.Detail), mask.Text(outcome.Fix)
+		if detail != outcome.Detail || fix != outcome.Fix {
+			c.session.noticeMasked("the result")
+		}
+		outcome.Detail, outcome.Fix = detail, fix
 		if outcome.Status == "skip" {
 			report.Skipped++
 		}
@@ -112,9 +118,6 @@ func (check *Check) run(ctx context.Context, c *Call) checkOutcome {
 type doctorResult struct{ valueResult }
 
 func (*doctorResult) kind() string { return "doctor" }
-
-// mask treats the details as what they mostly are: the texts of errors.
-func (r *doctorResult) mask(a *answer) { r.doc = secret.JSON(r.doc, a.notes.mask.Text) }
 
 func (r *doctorResult) project(a *answer) *Error { return r.projectKeeping(a, keepFailures) }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/jsonw"
-	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/shape"
 	"github.com/agcli-go/agcli/internal/spill"
 )
@@ -104,7 +103,7 @@ func (a *answer) failed(ctx context.Context, failure *Error) *answer {
 		if err != nil {
 			s.notice(err.Message)
 		} else if doc != "null" {
-			a.body = secret.JSON(doc, a.notes.mask.Text)
+			a.body = s.maskData(doc, "the error's data")
 		}
 	}
 
@@ -155,6 +154,13 @@ func (s *session) spill(doc string) (string, error) {
 		return "", err
 	}
 	return s.caller.locate(path), nil
+}
+
+// noticeUnsaved says that no file holds the whole of something that was cut.
+func (s *session) noticeUnsaved(what string, err error) { s.notice(unsavedWarning(what, err)) }
+
+func unsavedWarning(what string, err error) string {
+	return shape.Clip(fmt.Sprintf("%s was cut, and the whole can't be saved to a file: %v", what, err), 200)
 }
 
 // encode returns the envelope in the call's format.

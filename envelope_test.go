@@ -118,6 +118,22 @@ func TestResultsThatCannotBeEncoded(t *testing.T) {
 	assert.Contains(t, r.text("data.warnings.0"), "can't be encoded")
 }
 
+func TestASerializationFailureNamesItsPath(t *testing.T) {
+	type inner struct{ Ratio float64 }
+	type outer struct {
+		inner
+		Rows []any `json:"rows"`
+	}
+	for path, value := range map[string]any{
+		"at Ratio: ":      &outer{inner: inner{math.NaN()}},
+		"at rows.1.a: ":   outer{Rows: []any{1, map[string]any{"a": make(chan int), "b": 2}}},
+		"at rows.0: ":     outer{Rows: []any{panicky{}}},
+		"at rows.1.0.0.0": outer{Rows: []any{1, nested(300)}},
+	} {
+		assert.Contains(t, line(t, newApp(giving(value)), "get").text("error.message"), path)
+	}
+}
+
 func TestInvalidUTF8IsAnnounced(t *testing.T) {
 	for _, value := range []any{"a\xffb", json.RawMessage("\"a\xffb\"")} {
 		r := line(t, newApp(giving(value)), "get")
@@ -198,6 +214,12 @@ func TestFormats(t *testing.T) {
 	r := line(t, app, "get --format broken")
 	assert.Equal(t, "1", r.raw("result"))
 	assert.Contains(t, r.text("warnings.0"), "no way")
+
+	silent := newApp(giving(1))
+	silent.Formats = []agcli.Format{{Name: "silent", Encode: func(json.RawMessage, agcli.Display) ([]byte, error) { return nil, nil }}}
+	r = line(t, silent, "get --format silent")
+	assert.Equal(t, `[0,1]`, r.raw("[exit_code,result]"))
+	assert.Contains(t, r.text("warnings.0"), "wrote nothing")
 
 	app.Getenv = env("MY_APP_FORMAT", "kind")
 	assert.Equal(t, "result\n", out("get"))

@@ -3,6 +3,7 @@ package agcli
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -21,8 +22,8 @@ type Format struct {
 
 	// Encode renders doc, which is one valid JSON object, and ends it with a
 	// newline. It must not write anywhere: it may be called several times while
-	// an answer is fitted into the budget. If it fails, the answer is shown as JSON
-	// with a warning. Required.
+	// an answer is fitted into the budget. If it fails or returns nothing, the answer
+	// is shown as JSON with a warning. Required.
 	Encode func(doc json.RawMessage, d Display) ([]byte, error)
 
 	// Human marks a format for people. Its failures go to standard error, and it
@@ -115,5 +116,8 @@ func (s *session) present(inv *invocation, format *Format, doc []byte, kind stri
 		rendered, err = format.Encode(doc, display)
 		return err
 	})
+	if err == nil && len(rendered) == 0 && kind != "event" { // A format may choose to show no event.
+		return nil, errors.New("it wrote nothing")
+	}
 	return rendered, err
 }

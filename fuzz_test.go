@@ -157,7 +157,7 @@ func FuzzShape(f *testing.F) {
 		r := line(t, app, "get")
 		require.LessOrEqual(t, len(r.stdout), 2048)
 		if r.exit != 0 {
-			require.Contains(t, []string{"OUTPUT_TOO_LARGE", "SERIALIZATION_FAILED"}, r.code())
+			require.Equal(t, "SERIALIZATION_FAILED", r.code())
 			return
 		}
 		cuts := map[string]gjson.Result{}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/spec"
 )
@@ -29,24 +30,54 @@ func (s *session) gate(inv *invocation, c *Call) *Error {
 	if len(missing) == 0 || inv.args.On(flagDryRun) && jsonw.Member(string(c.Args), flagDryRun) == "true" {
 		return nil
 	}
-	shown := inv.args.Object(inv.params, func(p *spec.Param, _ binding.Value) bool { return !p.Secret })
-	for _, p := range inv.params.Params {
-		if p.Secret && inv.args.Value(p.Key).JSON != "" {
-			shown.Text(p.Key, secret.Redacted)
-		}
-	}
-	if inv.raw {
-		shown.Raw(spec.RawWordsKey, jsonw.Strings(inv.args.RawWords))
+	arguments, err := s.showArguments(inv, c)
+	if err != nil {
+		return BadDefinition("the Args that middleware gave command %q %v", inv.op, err)
 	}
 	data := struct {
 		Safety    Safety          `json:"safety"`
 		Arguments json.RawMessage `json:"arguments"`
-	}{inv.command().Safety, json.RawMessage(shown.End('}'))}
+	}{inv.command().Safety, json.RawMessage(arguments)}
 	return &Error{
 		Exit: ExitConfirm, Message: inv.path() + " needs confirmation, so nothing was done", Err: unconfirmedError{},
 		Fix:  "Check data.arguments, then call again with " + s.caller.nameConfirmation(inv, missing) + ".",
 		Data: json.RawMessage(jsonw.Plain(data)),
 	}
+}
+
+// showArguments returns what the handler would get, after middleware, without its secrets.
+func (s *session) showArguments(inv *invocation, c *Call) (string, error) {
+	args, err := schema.Compact(string(c.Args))
+	if err != nil {
+		return "", err
+	}
+	mask := s.secrets()
+	shown := jsonw.Object()
+	jsonw.Each(args, func(key, value string) bool {
+		p := inv.params.Find(key)
+		if p == nil || value != inv.args.Value(key).JSON { // Middleware has set it, so it is new to the mask.
+			mask.AddArguments(schema.TextsOf("{" + jsonw.String(key) + ":" + value + "}"))
+		}
+		if p != nil && p.Secret {
+			value = jsonw.String(secret.Redacted)
+		}
+		shown.Raw(key, value)
+		return true
+	})
+	if inv.raw {
+		mask.AddWords(c.RawArgs)
+		shown.Raw(spec.RawWordsKey, jsonw.Strings(c.RawArgs))
+	}
+
+	masked := jsonw.Object()
+	jsonw.Each(shown.End('}'), func(key, value string) bool {
+		if value != jsonw.String(secret.Redacted) {
+			value = secret.RepeatedJSON(value, mask.Repeated)
+		}
+		masked.Raw(key, value)
+		return true
+	})
+	return masked.End('}'), nil
 }
 
 // unconfirmedError marks the gate's own refusal.
@@ -63,6 +94,7 @@ func (s *session) offerAfterRefusal(inv *invocation) []string {
 	return append(actions, s.offerRepeat(inv, "Show what it would do", "dry-run", func(args *binding.Arguments) {
 		args.ClearFlag(flagConfirm)
 		args.ClearFlag(flagYes)
+		args.SpellOutDefaults(inv.params)
 		args.SetValue(flagDryRun, binding.Value{Source: binding.Caller, JSON: "true"})
 	})...)
 }
@@ -73,6 +105,7 @@ func (s *session) offerConfirmed(inv *invocation, summary string) []string {
 		for _, name := range inv.missingConfirmation() {
 			args.SetFlag(name, "true")
 		}
+		args.SpellOutDefaults(inv.params) // The confirmed call must hit what was shown, whatever is set by then.
 		args.ClearFlag(flagDryRun)
 		if !inv.declaresDryRun() {
 			return

@@ -204,7 +204,7 @@ func (h *helpResult) state(ctx context.Context) (string, *Error) {
 	}
 	switch {
 	case err == nil:
-		return s.maskData(doc), nil
+		return s.maskData(doc, "the state"), nil
 	case ctx.Err() != nil:
 		return "", err
 	}

@@ -104,6 +104,8 @@ func (c *requestCaller) locate(path string) string {
 	return c.request.Locate(path)
 }
 
+func (c *requestCaller) givesStdin(*session, *invocation) bool { return c.rawStdin != "" }
+
 func (c *requestCaller) read(ctx context.Context, s *session) (*invocation, *Error) {
 	t, err := s.route(ctx, c.request.Op, MCP)
 	inv := &invocation{target: t}
@@ -120,7 +122,6 @@ func (c *requestCaller) read(ctx context.Context, s *session) (*invocation, *Err
 		return inv, s.refuse(inv)
 	}
 	c.rawStdin = stdin
-	s.amend(func(n *notes) { n.mask.AddRawWords(inv.args.RawWords) })
 	return inv, nil
 }
 

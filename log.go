@@ -9,13 +9,12 @@ import (
 	"github.com/agcli-go/agcli/internal/await"
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/lines"
-	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/shape"
 	"github.com/agcli-go/agcli/internal/spill"
 )
 
-// maxCopy bounds the disk that one remote call can fill with a copy of a log.
-const maxCopy = 64 << 20
+// maxRemoteCopy bounds the disk that one remote call can fill with a copy of a log.
+const maxRemoteCopy = 64 << 20
 
 // A Log is one end of a text, as [Call.Tail] and [Call.Head] return it.
 type Log struct {
@@ -41,7 +40,8 @@ func (l Log) heldLog() Log { return l }
 // Tail reads r to its end and returns the last n lines, or as many as fit the
 // budget, in constant memory. With n of 0 it takes the budget's Items. Unless r
 // is a regular file and the caller is at a command line, what it held is saved to
-// a file when lines are left out. Secrets inside URLs are masked in both.
+// a file when lines are left out. The call's secrets and the credentials inside
+// URLs are masked in both.
 func (c *Call) Tail(ctx context.Context, r io.Reader, n int) (*Log, error) {
 	return c.readLog(ctx, r, lines.Window{Lines: n})
 }
@@ -76,49 +76,59 @@ func (s *session) readLog(inv *invocation, source io.Reader, path string, window
 	window.Room = budget.Bytes*3/4 - minBytes/2 // The rest is for the envelope around the lines.
 	window.Chars = budget.Chars
 
-	copied := spill.Spool{App: s.app.Name}
+	mask := s.secrets()
+	window.Mask = mask.LogLineStart
+	window.Lookahead = mask.Lookahead()
+
+	copied := spill.Spool{App: s.app.Name, Limit: spill.MaxTotal}
 	if s.caller.remote() { // It will get the whole through us, so that must be a masked copy.
 		path = ""
-		copied.Limit = maxCopy
+		copied.Limit = maxRemoteCopy
 	}
-	var sink io.Writer = &window
+	var maskedOnTheWay bool
+	var err error
 	if path == "" {
-		sink = io.MultiWriter(&window, &copied)
+		maskedOnTheWay, err = mask.CopyLog(io.MultiWriter(&window, &copied), source)
+	} else { // The caller can read the file itself, so only the lines that are shown need masking.
+		maskedOnTheWay, err = mask.CopyMultiline(&window, source)
 	}
-	if err := s.secrets().Copy(sink, source, path == ""); err != nil {
+	if err != nil {
 		copied.Discard()
 		return nil, err
 	}
 
 	entries, cuts, total := window.End()
-	for i, entry := range entries {
-		entries[i] = secret.URLs(entry)
+	if maskedOnTheWay || window.Masked {
+		s.noticeMasked("the log")
 	}
 	log := &Log{Lines: len(entries), Total: total, Dropped: total - len(entries), Entries: entries}
 	log.Truncated = log.Dropped > 0 || len(cuts) > 0
 	for _, cut := range cuts {
 		log.cuts = append(log.cuts, shape.Cut{Path: fmt.Sprint("result.entries.", cut.Entry), Kept: cut.Kept, Total: cut.Total})
 	}
-	if !log.Truncated {
+	switch {
+	case !log.Truncated:
 		copied.Discard()
-		return log, nil
-	}
-
-	if path == "" {
-		var err error
-		path, err = copied.Keep()
-		if err != nil {
-			e := s.tooLarge(inv, fmt.Sprintf("the log is over the budget and can't be saved to a file: %v", err), "")
-			e.Data = map[string]bool{"handler_ran": true}
-			return nil, e
-		}
-	}
-	if path == "" {
-		s.notice("the log is over 64 MiB, so no copy of the whole is kept; ask for more lines")
-	} else {
+	case path == "":
+		log.FullOutput = s.keepCopy(&copied)
+	default:
 		log.FullOutput = s.caller.locate(path)
 	}
 	return log, nil
+}
+
+// keepCopy returns where the caller finds the copy of a log, or else says why there is none.
+func (s *session) keepCopy(copied *spill.Spool) string {
+	path, err := copied.Keep()
+	switch {
+	case err != nil:
+		s.noticeUnsaved("the log", err)
+	case path == "":
+		s.notice(fmt.Sprintf("the log is over %d MiB, so no copy of the whole is kept; ask for more lines", copied.Limit>>20))
+	default:
+		return s.caller.locate(path)
+	}
+	return ""
 }
 
 // A logResult is a result that is, or embeds, a [Log].

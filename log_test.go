@@ -72,8 +72,10 @@ func TestLogPointsToTheWhole(t *testing.T) {
 	defer f.Close()
 	t.Setenv("TMPDIR", filepath.Join(path, "unusable"))
 	assert.Equal(t, path, line(t, logApp(func() io.Reader { return f }), "log").text("result.full_output"))
-	assert.Equal(t, "OUTPUT_TOO_LARGE", line(t, textLog(text), "log").code())
-	assert.Zero(t, line(t, textLog(text), "log --full").exit, "nothing needs saving")
+	r = line(t, textLog(text), "log -n 1")
+	assert.Equal(t, `{"lines":1,"total":50000,"dropped":49999,"truncated":true,"entries":["50000"]}`, r.raw("result"))
+	assert.Contains(t, r.text("warnings.0"), "can't be saved")
+	assert.False(t, line(t, textLog(text), "log --full").Get("warnings").Exists(), "nothing needs saving")
 }
 
 func TestLogKeepsItsNewestLinesWithinTheBudget(t *testing.T) {
@@ -94,8 +96,8 @@ func TestLogKeepsItsNewestLinesWithinTheBudget(t *testing.T) {
 
 func TestLogSpillIsMasked(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	text := numbered(60_000, " swordfish pg://u:hunter2@h")
-	r := line(t, logApp(func() io.Reader { return iotest.HalfReader(strings.NewReader(text)) }), "log --token swordfish")
+	text := numbered(60_000, " swordfish-2026 pg://u:hunter2@h")
+	r := line(t, logApp(func() io.Reader { return iotest.HalfReader(strings.NewReader(text)) }), "log --token swordfish-2026")
 	assert.Equal(t, numbered(60_000, " <redacted> pg://u:<redacted>@h"), readFile(t, r.text("result.full_output")))
 }
 
@@ -123,5 +125,5 @@ func TestARemoteCallerGetsAMaskedCopyOfALog(t *testing.T) {
 	require.NoError(t, f.Truncate(65<<20))
 	r := invoke(t, app, "log", "")
 	assert.False(t, r.Get("result.full_output").Exists())
-	assert.Contains(t, r.text("warnings.0"), "64 MiB")
+	assert.Contains(t, r.text("warnings"), "64 MiB")
 }

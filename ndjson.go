@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
-	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/shape"
 )
 
@@ -29,10 +28,13 @@ func (c *Call) Step(name string, work func() error) error {
 		if status != "started" {
 			b.Int("duration_ms", took.Milliseconds())
 		}
-		if failure != nil {
-			b.Text("error", failure.Error())
+		if failure == nil {
+			return c.emit(b, false)
 		}
-		return c.emit(b)
+		message := failure.Error()
+		masked := c.session.secrets().Text(message)
+		b.Text("error", masked)
+		return c.emit(b, masked != message)
 	}
 	if err := report("started", 0, nil); err != nil {
 		return err
@@ -58,7 +60,7 @@ func (c *Call) Progress(name string, percent float64, message string) error {
 		b.Raw("percent", strconv.FormatFloat(math.Round(min(percent, 100)*10)/10, 'f', -1, 64))
 	}
 	b.OptText("message", message)
-	return c.emit(b)
+	return c.emit(b, false)
 }
 
 // Log adds a line of text to a stream. level is such as "info", "warn" or "error".
@@ -71,8 +73,9 @@ func (c *Call) Log(level, message string) error {
 	}
 	b := newEvent("log")
 	b.Text("level", level)
-	b.Text("message", message)
-	return c.emit(b)
+	masked := c.session.secrets().LogLine(message)
+	b.Text("message", masked)
+	return c.emit(b, masked != message)
 }
 
 // Event adds any data to a stream.
@@ -88,7 +91,7 @@ func (c *Call) Event(name string, data any) error {
 	b := newEvent("event")
 	b.Text("name", name)
 	b.Raw("data", doc)
-	return c.emit(b)
+	return c.emit(b, false)
 }
 
 // streaming reports whether events have anywhere to go, and tells the caller if not.
@@ -109,12 +112,13 @@ func newEvent(eventType string) jsonw.Buffer {
 	return b
 }
 
-// emit masks one of the handler's events, and sends it.
-func (c *Call) emit(event jsonw.Buffer) error {
+// emit masks one of the handler's events, and sends it. changed says that a part
+// of it was masked already.
+func (c *Call) emit(event jsonw.Buffer, changed bool) error {
 	doc := event.End('}')
-	if mask := c.session.secrets(); !mask.Empty() || strings.Contains(doc, "://") {
-		afterType := strings.IndexByte(doc, ',') // The type is not data.
-		doc = doc[:afterType] + secret.JSON(doc[afterType:], mask.Text)
+	if masked := c.session.secrets().Data(doc); changed || masked != doc {
+		doc = strings.TrimSuffix(masked, "}") + `,"masked":true}`
+		c.session.noticeMasked("an event")
 	}
 	return c.session.sendEvent(c.inv, doc)
 }
@@ -160,23 +164,22 @@ func (s *session) fitEvent(inv *invocation, doc string) string {
 	}
 	fullOutput, err := s.spill(doc)
 	if err != nil {
-		s.notice("an event was cut and can't be saved to a file")
+		s.noticeUnsaved("an event", err)
 	}
-	shorten := func(room int) string {
-		short, cuts := shape.Shorten(doc, nil, room, 0)
-		if len(cuts) == 0 {
-			return doc
-		}
-		return strings.TrimSuffix(short, "}") + `,"truncated":` + shape.Report(fullOutput, cuts) + "}"
-	}
-	if room := shape.NearlyLargest(minRoom, size, func(room int) bool { return fits(shorten(room)) }); room > 0 {
-		return shorten(room)
-	}
-	// Only an event's data can be an object with that many members.
-	lostData := shape.Cut{Path: "data", Total: utf8.RuneCountInString(jsonw.Member(doc, "data"))}
-	b := newEvent("event")
-	b.Text("name", shape.Clip(jsonw.Text(jsonw.Member(doc, "name")), 200))
-	b.Raw("data", "null")
-	b.Raw("truncated", shape.Report(fullOutput, []shape.Cut{lostData}))
-	return b.End('}')
+	// The event's own members all stay, and each is cut by itself.
+	var short string
+	shape.Fit(size, 0, func(limits shape.Limits) bool {
+		b := jsonw.Object()
+		var cuts []shape.Cut
+		jsonw.Each(doc, func(key, value string) bool {
+			value, valueCuts := shape.Shorten(value, shape.Path{key}, limits)
+			b.Raw(key, value)
+			cuts = append(cuts, valueCuts...)
+			return true
+		})
+		b.OptRaw("truncated", shape.Report(fullOutput, cuts))
+		short = b.End('}')
+		return fits(short)
+	})
+	return short
 }

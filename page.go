@@ -198,7 +198,7 @@ func (l *listResult) findDelivered(a *answer) *Error {
 	})
 	switch {
 	case err != nil:
-		return unserializable("the result", err)
+		return unserializable("the result", nil, err)
 	case !found:
 		return a.session.invalidCursor("rows of the earlier pages have changed since, so going on could skip or repeat some")
 	case start > l.delivered.Start:
@@ -222,7 +222,7 @@ func (*listResult) kind() string { return "list" }
 
 func (l *listResult) rows() int { return l.count }
 
-func (l *listResult) mask(a *answer) { l.masked = a.session.maskData(l.original) }
+func (l *listResult) mask(a *answer) { l.masked = a.session.maskData(l.original, "the result") }
 
 func (*listResult) cuttable(body string) (string, shape.Path) {
 	return jsonw.Member(body, "items"), shape.Path{"result", "items"}

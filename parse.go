@@ -22,9 +22,6 @@ func (a *App) Parse(ctx context.Context, args []string) (Request, error) {
 	inv, err := s.accept(ctx)
 	if err != nil {
 		mask := s.secrets()
-		for _, arg := range args {
-			mask.AddLogin(arg[strings.Index(arg, "=")+1:])
-		}
 		err.Message = mask.Text(err.Message)
 		err.Fix = mask.Text(err.Fix)
 		return Request{}, err
@@ -63,14 +60,14 @@ func (p *lineParser) parse(ctx context.Context) *Error {
 
 	problems := &inv.args.Problems
 	if p.lost != nil {
-		p.reader.Line.Confused = true
+		p.reader.Line.HideValues = true
 		if len(*problems) == 0 || p.lost.Exit != ExitUsage {
 			return p.lost
 		}
 		problems.Add(p.lost.Code, "", p.lost.Message, p.lost.Fix)
 		return p.session.refuse(inv)
 	}
-	p.reader.Line.Garbled = len(*problems) > 0
+	p.reader.Line.Misshapen = len(*problems) > 0
 	if inv.askedForHelp && len(*problems) > 0 {
 		p.session.warn("ignored for help: " + problems.Message())
 		*problems = nil
@@ -193,7 +190,7 @@ func (p *lineParser) load(ctx context.Context) {
 func (p *lineParser) findSecrets() {
 	p.session.amend(func(n *notes) {
 		p.reader.Line.FindSecrets(&n.mask)
-		n.mask.AddRawWords(p.inv.args.RawWords)
+		n.mask.AddWords(p.inv.args.RawWords)
 	})
 }
 

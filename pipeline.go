@@ -86,6 +86,8 @@ type caller interface {
 	// writeAction adds to an action the members that say how to make the call next.
 	// It reports false if this caller has no way to.
 	writeAction(action *jsonw.Buffer, next *invocation) (bool, error)
+	// givesStdin reports whether the caller seems to have given a call standard input.
+	givesStdin(s *session, inv *invocation) bool
 	// locate turns the path of a file into what the caller can read it by.
 	locate(path string) string
 }
@@ -155,13 +157,14 @@ func (s *session) bind(ctx context.Context, inv *invocation) ([]binding.Breach, 
 		return nil, err
 	}
 	inv.args.Secrets = s.secrets()
-	breaches := s.binder(inv).Bind()
+	binder := s.binder(inv)
+	binder.Bind()
 	s.amend(func(n *notes) { n.mask = inv.args.Secrets })
 	if inv.args.Secrets.Full() {
 		message := fmt.Sprintf("the arguments hold more than %d secrets, counting the ways to spell each", secret.MaxSpellings)
 		return nil, usageError("PARSE_ERROR", message, "Split the call into smaller ones.")
 	}
-	return breaches, nil
+	return binder.Breaches(), nil
 }
 
 // readStdin reads the value of a flag such as --token-stdin.
@@ -229,13 +232,15 @@ func (s *session) withTimeout(ctx context.Context, text string, extra time.Durat
 // prints goes to standard error.
 func (s *session) quietIO(inv *invocation) IO {
 	streams := IO{s.streams.Stdin, s.streams.Stderr, s.streams.Stderr}
-	if inv.args.On(flagStdin) {
+	// The stream is wrapped only where it matters, since that hides an *os.File: a
+	// list or a dry run offers its own call again, which would need the same input.
+	if inv.args.On(flagStdin) || inv.paged || inv.args.On(flagDryRun) {
 		streams.Stdin = watchedStdin{streams.Stdin, s}
 	}
 	return streams
 }
 
-// A watchedStdin notes that --stdin was honoured.
+// A watchedStdin notes that standard input was read.
 type watchedStdin struct {
 	io.Reader
 	session *session

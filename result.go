@@ -60,7 +60,7 @@ type valueResult struct{ doc string }
 
 func (*valueResult) kind() string { return "result" }
 
-func (r *valueResult) mask(a *answer) { r.doc = a.session.maskData(r.doc) }
+func (r *valueResult) mask(a *answer) { r.doc = a.session.maskData(r.doc, "the result") }
 
 func (r *valueResult) project(a *answer) *Error { return r.projectKeeping(a, nil) }
 
@@ -106,7 +106,7 @@ func (a *answer) project(doc string, readings shape.Readings) (shape.Projection,
 	}
 	p, err := selection.Apply(doc)
 	if err != nil {
-		return p, unserializable("the result", err)
+		return p, unserializable("the result", shape.DeepPath(doc), err)
 	}
 	return p, nil
 }
@@ -132,17 +132,18 @@ func (a *answer) warnOfMisses(misses []shape.Path, anyMatched bool, doc, prefix 
 	a.selectWarning = a.notes.mask.Text(warning + "; available paths: " + shape.ListPaths(doc, prefix))
 }
 
-// maskData takes the call's secrets out of JSON that a handler returned, and says so.
-func (s *session) maskData(doc string) string {
-	mask := s.secrets()
-	if mask.Empty() {
-		return doc
-	}
-	masked := secret.JSON(doc, mask.Data)
+// maskData takes the call's secrets out of JSON that a handler produced, and says
+// so. what names the JSON in that notice.
+func (s *session) maskData(doc, what string) string {
+	masked := s.secrets().Data(doc)
 	if masked != doc {
-		s.notice("text in the result that equals a secret of the call was masked")
+		s.noticeMasked(what)
 	}
 	return masked
+}
+
+func (s *session) noticeMasked(what string) {
+	s.notice("a secret in " + what + " was replaced by " + secret.Redacted)
 }
 
 // marshal encodes an author's value, whose methods may panic. what names it in messages.
@@ -154,7 +155,7 @@ func (s *session) marshal(value any, what string) (string, *Error) {
 		return err
 	})
 	if err != nil {
-		return "", unserializable(what, err)
+		return "", unserializable(what, jsonw.FailingPath(value), err)
 	}
 	if lossy {
 		s.noticeBadBytes(what)
@@ -177,11 +178,16 @@ func (s *session) noticeBadBytes(what string) {
 
 func checkDepth(doc, what string) *Error {
 	if jsonw.Deeper(doc, shape.MaxDepth) {
-		return unserializable(what, shape.ErrDeep)
+		return unserializable(what, shape.DeepPath(doc), shape.ErrDeep)
 	}
 	return nil
 }
 
-func unserializable(what string, err error) *Error {
-	return &Error{Code: "SERIALIZATION_FAILED", Message: fmt.Sprintf("%s can't be encoded: %v", what, err), Fix: authorsFix}
+// unserializable is the error for a value that can't be JSON because of what it holds at a path.
+func unserializable(what string, at shape.Path, err error) *Error {
+	message := fmt.Sprintf("%s can't be encoded: %v", what, err)
+	if len(at) > 0 {
+		message = fmt.Sprintf("%s can't be encoded at %s: %v", what, shape.Clip(at.String(), 200), err)
+	}
+	return &Error{Code: "SERIALIZATION_FAILED", Message: message, Fix: authorsFix}
 }

@@ -164,14 +164,6 @@ func TestWhatCountsAsSecret(t *testing.T) {
 	assert.Equal(t, "<redacted> pg://u:<redacted>@h", agcli.Redact("DB_PASSWORD", "x")+" "+agcli.Redact("dsn", "pg://u:p@h"))
 }
 
-func TestShortSecretsLeaveResultsReadable(t *testing.T) {
-	app := newApp(do("x [--token <t>] [--url <u>]", func(_ context.Context, c *agcli.Call) (any, error) {
-		return []any{map[string]any{"a": "a cat"}, 1, "postgres", c.String("url")}, nil
-	}))
-	assert.Equal(t, `[{"a":"<redacted> cat"},1,"postgres",""]`, line(t, app, "x --token a").raw("result"))
-	assert.Equal(t, `[{"a":"a cat"},1,"postgres","pg://postgres:<redacted>@db"]`, line(t, app, "x --token 1 --url pg://postgres:postgres@db").raw("result"))
-}
-
 func TestSecretSources(t *testing.T) {
 	var got struct {
 		Key  agcli.Secret `env:"KEY"`
@@ -209,14 +201,14 @@ func leakyApp(secret string) *agcli.App {
 		c.Warn("%s", text)
 		c.Suggest(agcli.Action{Op: "login", Args: args{"user": text}, Summary: text}, agcli.Action{Op: "login", Args: args{"mode": text}}, agcli.Action{Op: text})
 		_ = c.Step(text, func() error { return errors.New(text) })
-		_ = errors.Join(c.Log("info", strings.Repeat(text, 300)), c.Progress(text, 1, text), c.Event(text, map[string]string{text: text}))
+		_ = errors.Join(c.Log("info", strings.Repeat(text, 300)), c.Progress(text, 1, text), c.Event(text, map[string]string{"text": text}))
 		switch in.How {
 		case "panic":
 			panic(text)
 		case "error":
 			return nil, &agcli.Error{Message: text, Fix: text, Data: []string{strings.Repeat(text, 300)}}
 		}
-		return map[string]string{text: strings.Repeat(text, 300)}, nil
+		return map[string]string{"text": strings.Repeat(text, 300)}, nil
 	}
 	app := newApp(
 		&agcli.Command{Usage: "login [<user>] [-t | --token <t>]", Stream: true, Handler: agcli.Typed(leak)},

@@ -41,12 +41,12 @@ func (s *Secret) UnmarshalText(text []byte) error {
 }
 
 // Redact returns a value as an answer would echo it: "<redacted>" if name is that
-// of a secret, and else with the secrets inside its URLs masked. Results are
-// masked only for the secrets of their own call, so a handler that shows what an
-// earlier call stored needs this.
+// of a secret, and else with the secrets that its form shows masked, such as a
+// URL's password. Results are masked only for the secrets of their own call, so a
+// handler that shows what an earlier call stored needs this.
 func Redact(name, value string) string {
 	if secret.IsName(name) {
 		return secret.Redacted
 	}
-	return secret.URLs(value)
+	return secret.Hide(value)
 }

@@ -120,7 +120,11 @@ func (s *session) close() notes {
 	return s.notes
 }
 
-func (s *session) secrets() secret.Mask { return s.snapshot().mask }
+func (s *session) secrets() secret.Mask {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.notes.mask
+}
 
 func (s *session) markRead(key string) { s.record(func(n *notes) { n.markRead(key) }) }
 

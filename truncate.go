@@ -26,8 +26,6 @@ type Budget struct {
 const (
 	unlimited = math.MaxInt / 32 // leaves room for arithmetic
 	minBytes  = 1 << 10
-	// minRoom is the least that a string or array is cut to.
-	minRoom = 32
 )
 
 // budget returns the limits of this call, all positive except for Chars.
@@ -52,7 +50,7 @@ func (inv *invocation) budget() Budget {
 }
 
 // fit encodes the answer within the budget: first with shorter notices, then with
-// fewer rows, then with its longest strings and arrays cut.
+// fewer rows, then with its longest strings, arrays and objects cut.
 func (a *answer) fit() *Error {
 	budget := a.inv.budget()
 	if a.err != nil || a.inv.wantsHelp() { // Chars is for an author's results.
@@ -99,31 +97,28 @@ func (a *answer) hasLongStrings(chars int) bool {
 		return false
 	}
 	part, _ := a.result.cuttable(a.body)
-	_, cuts := shape.Shorten(part, nil, unlimited, chars)
+	_, cuts := shape.Shorten(part, nil, shape.Limits{Room: unlimited, Chars: chars})
 	return len(cuts) > 0
 }
 
 // cutValues saves the whole body to a file, and cuts its values as little as the budget allows.
 func (a *answer) cutValues(budget Budget) *Error {
 	location, err := a.session.spill(a.wholeOutput())
-	switch {
-	case err != nil && a.err == nil:
-		return a.session.tooLarge(a.inv, fmt.Sprintf("the result is over the budget and can't be saved to a file: %v", err), "")
-	case err == nil && (a.err == nil || a.fullOutput == ""):
+	if err != nil {
+		a.warnings = append(slices.Clip(a.warnings), unsavedWarning("the answer", err))
+	} else {
 		a.fullOutput = location
 	}
 	whole := *a
-	fits := func(room int) bool {
-		a.shortenFrom(&whole, room, budget.Chars)
+	fits := func(limits shape.Limits) bool {
+		a.shortenFrom(&whole, limits)
 		return a.tryEncode(budget.Bytes)
 	}
-	// A list of few long values is given room for each, so it may need more than the budget to fill it.
-	if room := shape.NearlyLargest(minRoom, 2*budget.Bytes, fits); room > 0 {
-		fits(room)
+	if shape.Fit(budget.Bytes, budget.Chars, fits) {
 		return nil
 	}
-	message := fmt.Sprintf("the result has %d bytes and can't be cut to the budget of %d", len(whole.body), budget.Bytes)
-	return a.session.tooLarge(a.inv, message, a.fullOutput)
+	*a = whole
+	return a.tooLarge(budget.Bytes)
 }
 
 // wholeOutput returns what the file holds when the answer is cut.
@@ -138,11 +133,11 @@ func (a *answer) wholeOutput() string {
 	return b.End('}')
 }
 
-// shortenFrom makes a the whole answer with each value cut to room bytes and chars characters.
-func (a *answer) shortenFrom(whole *answer, room, chars int) {
+// shortenFrom makes a the whole answer with its values cut to the limits.
+func (a *answer) shortenFrom(whole *answer, limits shape.Limits) {
 	a.cuts = slices.Clone(whole.cuts)
 	cut := func(doc string, at shape.Path) string {
-		doc, cuts := shape.Shorten(doc, at, room, chars)
+		doc, cuts := shape.Shorten(doc, at, limits)
 		a.cuts = append(a.cuts, cuts...)
 		return doc
 	}
@@ -160,37 +155,33 @@ func (a *answer) shortenFrom(whole *answer, room, chars int) {
 
 // fitFailure encodes a failure, which must be shown however little of it fits.
 func (a *answer) fitFailure() {
-	whole := *a
-	if a.fit() == nil {
-		return
-	}
-	// Its data has too many members to be cut, so only the file holds it.
-	lostData := shape.Cut{Path: "data", Total: max(1, len(whole.body))}
-	whole.cuts = append(whole.cuts, lostData)
-	whole.body = ""
-	whole.fullOutput = a.fullOutput
-	*a = whole
 	if a.fit() == nil {
 		return
 	}
 	// The budget is too small even for the notices.
-	e := *whole.err
+	e := *a.err
 	e.Message = shape.Clip(e.Message, 200)
 	e.Fix = shape.Clip(e.Fix, 100)
 	*a = answer{
 		session: a.session, inv: a.inv, notes: a.notes, format: a.format, time: a.time, endsStream: a.endsStream,
-		command: a.inv.app.Name, exit: a.exit, err: &e, result: a.result, cuts: []shape.Cut{lostData},
+		command: a.inv.app.Name, exit: a.exit, err: &e, result: a.result, cuts: []shape.Cut{{Path: "data", Total: max(1, len(a.body))}},
 	}
 	a.encoded = a.encode()
 }
 
-func (s *session) tooLarge(inv *invocation, message, fullOutput string) *Error {
-	e := &Error{Code: "OUTPUT_TOO_LARGE", Message: message, Fix: "The command ran; don't repeat it if it writes."}
-	if inv.scope().Accepts(flagFull) && (inv.command().Safety == ReadOnly || inv.wantsHelp()) {
-		e.Fix = fmt.Sprintf("Ask for less with %s, or for everything with %s.", s.caller.nameSetting(flagSelect), s.caller.nameSetting(flagFull))
+// tooLarge is the error for an answer in which what stands around the result is over the budget by itself.
+func (a *answer) tooLarge(size int) *Error {
+	caller, inv := a.session.caller, a.inv
+	e := &Error{
+		Code:    "OUTPUT_TOO_LARGE",
+		Message: fmt.Sprintf("the answer can't be cut to the budget of %d bytes", size),
+		Fix:     "The command ran; don't repeat it if it writes.",
 	}
-	if fullOutput != "" {
-		e.Data = map[string]string{"full_output": fullOutput}
+	if inv.scope().Accepts(flagFull) && (inv.command().Safety == ReadOnly || inv.wantsHelp()) {
+		e.Fix = fmt.Sprintf("Ask for less with %s, or for everything with %s.", caller.nameSetting(flagSelect), caller.nameSetting(flagFull))
+	}
+	if a.fullOutput != "" {
+		e.Data = map[string]string{"full_output": a.fullOutput}
 		e.Fix += " data.full_output holds the whole result."
 	}
 	return e
@@ -199,7 +190,7 @@ func (s *session) tooLarge(inv *invocation, message, fullOutput string) *Error {
 // trimNotices keeps what stands around the result from crowding it out.
 func (a *answer) trimNotices(size int) {
 	trim := func(text, path string, room int) string {
-		doc, cuts := shape.Shorten(jsonw.String(text), nil, room, 0)
+		doc, cuts := shape.Shorten(jsonw.String(text), nil, shape.Limits{Room: room})
 		for _, cut := range cuts {
 			cut.Path = path
 			a.cuts = append(a.cuts, cut)
@@ -210,7 +201,7 @@ func (a *answer) trimNotices(size int) {
 	a.selectWarning = trim(a.selectWarning, "select_warning", size/8)
 	for i, warning := range a.warnings {
 		if !strings.HasPrefix(warning, allWarnings) {
-			a.warnings[i] = trim(warning, fmt.Sprint("warnings.", i), max(size/8/len(a.warnings), minRoom))
+			a.warnings[i] = trim(warning, fmt.Sprint("warnings.", i), max(size/8/len(a.warnings), shape.MinRoom))
 		}
 	}
 	a.trimActions(size)

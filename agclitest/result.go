@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/shell"
 )
 
 // A Result is what one call printed and returned. Its methods end the test when
@@ -156,11 +157,15 @@ func (r *Result) Follow(name string) *Result {
 	if i < 0 {
 		i = slices.IndexFunc(r.Actions, func(a Action) bool { return a.named(name) })
 	}
-	switch {
-	case i < 0:
+	if i < 0 {
 		r.fatalf("no action has the rel or command %q", name)
-	case r.Actions[i].Argv == nil:
-		r.fatalf("the action %q can't run until %s is filled in", name, strings.Join(slices.Sorted(maps.Keys(r.Actions[i].Params)), ", "))
 	}
-	return r.client.Run(r.client.argsOf(r.Actions[i].Argv)...)
+	action := r.Actions[i]
+	if len(action.Params) == 1 && action.Params["stdin"] != nil && r.client.Stdin != nil { // The client has what it lacks.
+		action.Argv, _, _ = shell.Split(action.Command)
+	}
+	if action.Argv == nil {
+		r.fatalf("the action %q can't run until %s is filled in", name, strings.Join(slices.Sorted(maps.Keys(action.Params)), ", "))
+	}
+	return r.client.Run(r.client.argsOf(action.Argv)...)
 }

@@ -49,7 +49,7 @@ func addFlags(cmd *agcli.Command, root gjson.Result, avoid []string) (flags remo
 		}
 		schema, nullable := readSchema(root, given).WithoutNull()
 		f := remoteFlag{name: claim(key.Str), property: key.Str, orNull: nullable && required[key.Str]}
-		param, repeated := paramOf(key.Str, schema)
+		param, repeated := paramOf(schema)
 		usage := "--" + f.name
 		switch {
 		case param.Type != "boolean" || repeated || required[key.Str]: // to a usage, a false switch is a missing one
@@ -92,13 +92,12 @@ func takesUnnamed(schema gjson.Result) bool {
 }
 
 // paramOf returns the parameter for a property. A list of scalars is a repeated flag.
-func paramOf(property string, schema *portable.Schema) (p agcli.Param, repeated bool) {
+func paramOf(schema *portable.Schema) (p agcli.Param, repeated bool) {
 	p.Help = cmp.Or(schema.Description, schema.Title)
 	if schema.Default != "" && schema.Default != "null" {
 		p.Help = strings.TrimSpace(fmt.Sprintf("%s (default %s)", p.Help, clip(schema.Default, 60)))
 	}
 	p.Secret = schema.Format == "password" || schema.WriteOnly
-	p.NotSecret = !p.Secret && containsAny(property, "page", "next", "continuation", "cursor")
 	switch {
 	case isScalar(schema):
 		defineScalar(&p, schema)

@@ -128,8 +128,8 @@ func (m *mount) command(name string, tool gjson.Result) *agcli.Command {
 }
 
 func (m *mount) call(ctx context.Context, c *agcli.Call, name string, args json.RawMessage) (any, error) {
-	for _, secret := range m.secrets() {
-		c.Mask(agcli.NewSecret(secret))
+	for _, text := range m.mask().Spellings() {
+		c.Mask(agcli.NewSecret(text))
 	}
 	var keep time.Duration
 	if c.Surface == agcli.MCP {
@@ -158,10 +158,7 @@ func (m *mount) call(ctx context.Context, c *agcli.Call, name string, args json.
 
 // failure classifies what went wrong with the server itself.
 func (m *mount) failure(err error) error {
-	text := err.Error()
-	for _, secret := range m.secrets() {
-		text = strings.ReplaceAll(text, secret, "<redacted>")
-	}
+	text := m.mask().Text(err.Error()) // A Load has no call whose mask would do it.
 	e := &agcli.Error{
 		Exit: agcli.ExitUpstream, Message: "the MCP server " + m.Name + ": " + text,
 		Fix: "Check that server. If the command writes, check what was done before calling again.",

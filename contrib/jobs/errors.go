@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/extend"
 )
 
 // A postgresError is a server's answer, as pgx and lib/pq report it.
@@ -50,8 +51,6 @@ func isUnreachable(err error) bool {
 func conflict(code, fix, format string, args ...any) error {
 	return &agcli.Error{Exit: agcli.ExitConflict, Code: code, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
-
-func badDefinition(format string, args ...any) error { return agcli.BadDefinition(format, args...) }
 
 // classify gives a class and a fix to an error that has none. harmless says that
 // the failed work can't have changed anything.
@@ -108,5 +107,5 @@ func cause(err error) string {
 	if _, rest, ok := strings.Cut(err.Error(), "failed to connect to `"); ok {
 		return "connecting" + rest[strings.LastIndexByte(rest, '`')+1:]
 	}
-	return redactURLs(err.Error())
+	return new(extend.Mask).Text(err.Error())
 }

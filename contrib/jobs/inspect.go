@@ -60,7 +60,7 @@ type failure struct {
 }
 
 func (s *session[TTx]) detailOf(row *rivertype.JobRow) detail {
-	m, r := marksOf(row), redactor{call: s.call}
+	m, r := marksOf(row), redactor{}
 	d := detail{
 		summary: summaryOf(row), MaxAttempts: row.MaxAttempts, Queue: row.Queue,
 		StartedAt: stamp(row.AttemptedAt), EndedAt: stamp(row.FinalizedAt),
@@ -68,7 +68,11 @@ func (s *session[TTx]) detailOf(row *rivertype.JobRow) detail {
 		Reason:          m.Reason, Recurring: m.Recurring,
 	}
 	d.Args = r.args(row.EncodedArgs, s.queue.typeOf(row.Kind))
-	d.Output = r.output(decode(row.Output()))
+	output, masked := r.output(row.Output())
+	d.Output = output
+	if masked {
+		s.call.Warn("a secret of job %d in its output was replaced by %v", row.ID, redacted)
+	}
 	if row.State == rivertype.JobStateScheduled || row.State == rivertype.JobStateRetryable {
 		d.ScheduledAt = stamp(&row.ScheduledAt)
 	}
@@ -76,7 +80,7 @@ func (s *session[TTx]) detailOf(row *rivertype.JobRow) detail {
 		d.Dashboard = s.queue.Dashboard(row.ID)
 	}
 	for _, e := range slices.Backward(row.Errors) {
-		d.Errors = append(d.Errors, failure{e.Attempt, *stamp(&e.At), r.text(e.Error)})
+		d.Errors = append(d.Errors, failure{e.Attempt, *stamp(&e.At), r.mask.Text(e.Error)})
 	}
 	return d
 }

@@ -5,20 +5,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
-	"net/url"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/riverqueue/river"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/extend"
 )
-
-func redactURLs(text string) string { return agcli.Redact("", text) }
-
-func isSecretName(name string) bool { return agcli.Redact(name, "?") != "?" }
 
 // declared yields the name, or an alias, and the type of each kind of job that q knows.
 func (q *Queue[TTx]) declared() iter.Seq2[string, reflect.Type] {
@@ -71,7 +66,7 @@ func storable(args reflect.Type) error {
 	var check func(t reflect.Type, path string) error
 	check = func(t reflect.Type, path string) error {
 		if t == reflect.TypeFor[agcli.Secret]() {
-			return badDefinition(`%s is an agcli.Secret, which River would store as "<redacted>": make it a string with the tag secret:"true"`, path)
+			return agcli.BadDefinition(`%s is an agcli.Secret, which River would store as "<redacted>": make it a string with the tag secret:"true"`, path)
 		}
 		if seen[t] {
 			return nil
@@ -96,38 +91,23 @@ func storable(args reflect.Type) error {
 // redacted is what stands in for a value that is withheld.
 var redacted = agcli.Secret{}
 
-// minDoubtful is the length from which a value that may be secret is taken out
-// of a worker's text. Shorter ones would riddle it.
-const minDoubtful = 4
-
 // A redactor takes the secrets out of one job. Its arguments go first, since
 // they tell what must not show in the worker's errors and output either.
 type redactor struct {
-	call *agcli.Call
-	// doubtful are the values that no declaration covers: those of an undeclared
-	// kind, or of a field that its type no longer has. They may be ordinary words,
-	// so they are not masked in the whole answer.
-	doubtful []string
-	replacer *strings.Replacer // of those
+	mask extend.Mask
+	// withheld holds the numbers among the arguments that are not shown, each as its
+	// name, a colon and its digits. The mask leaves numbers alone.
+	withheld []string
 }
 
 // args returns encoded arguments without their secrets. t is their type, or nil.
 func (r *redactor) args(encoded []byte, t reflect.Type) any {
 	value := decode(encoded)
-	leaves(value, r.doubtURLs)
-	if t == nil {
-		value = r.doubt(value)
-	} else {
-		value = r.value(value, t)
+	leaves("", value, func(_, text string, _ bool) { r.mask.AddInside(text) })
+	if t == nil { // No declaration tells which of them are secret.
+		return r.withhold("", value)
 	}
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) } // one may hold another
-	slices.SortFunc(r.doubtful, longestFirst)
-	var pairs []string
-	for _, text := range r.doubtful {
-		pairs = append(pairs, text, redacted.String())
-	}
-	r.replacer = strings.NewReplacer(pairs...)
-	return value
+	return r.value(value, t)
 }
 
 func decode(encoded []byte) (value any) {
@@ -147,7 +127,7 @@ func (r *redactor) value(value any, t reflect.Type) any {
 	}
 	switch v := value.(type) {
 	case string:
-		return redactURLs(v)
+		return agcli.Redact("", v)
 	case []any:
 		for i := range v {
 			v[i] = r.value(v[i], elem)
@@ -159,12 +139,11 @@ func (r *redactor) value(value any, t reflect.Type) any {
 				field, known = fieldOf(t, key)
 			}
 			_, isSwitch := member.(bool)
+			_, isNumber := member.(json.Number)
+			secretByName := !isSwitch && !isNumber && extend.IsSecretName(key)
 			switch tag := field.Tag.Get("secret"); {
-			case tag == "true", tag != "false" && !isSwitch && isSecretName(key):
-				leaves(member, func(text string) { r.call.Mask(agcli.NewSecret(text)) })
-				v[key] = redacted
-			case !known:
-				v[key] = r.doubt(member)
+			case tag == "true", tag != "false" && secretByName, !known: // A field that the type has lost may have been secret.
+				v[key] = r.withhold(key, member)
 			default:
 				v[key] = r.value(member, field.Type)
 			}
@@ -184,69 +163,63 @@ func fieldOf(t reflect.Type, key string) (found reflect.StructField, ok bool) {
 	return found, ok
 }
 
-// doubtURLs notes the secrets inside the URLs in text, which a worker may repeat alone.
-func (r *redactor) doubtURLs(text string) {
-	around := strings.Split(redactURLs(text), redacted.String())
-	for i, before := range around[:len(around)-1] {
-		text = strings.TrimPrefix(text, before)
-		end := strings.Index(text, around[i+1])
-		if end <= 0 {
-			end = len(text)
-		}
-		plain, _ := url.PathUnescape(text[:end])
-		r.doubt([]any{text[:end], plain})
-		text = text[end:]
-	}
-}
-
-// doubt notes a value as doubtful, and returns its stand-in.
-func (r *redactor) doubt(value any) any {
-	leaves(value, func(text string) {
-		if quoted := strconv.Quote(text); len(text) >= minDoubtful {
-			r.doubtful = append(r.doubtful, text, quoted[1:len(quoted)-1])
+// withhold notes a value as secret, and returns its stand-in.
+func (r *redactor) withhold(name string, value any) any {
+	leaves(name, value, func(name, text string, isNumber bool) {
+		r.mask.Add(name, text)
+		if isNumber {
+			r.withheld = append(r.withheld, name+":"+text)
 		}
 	})
 	return redacted
 }
 
-// leaves calls f with each string and number in decoded JSON.
-func leaves(value any, f func(string)) {
+// leaves calls visit with each string and number in decoded JSON, and the name of
+// the nearest member that holds it.
+func leaves(name string, value any, visit func(name, text string, isNumber bool)) {
 	switch v := value.(type) {
 	case string:
-		f(v)
+		visit(name, v, false)
 	case json.Number:
-		f(v.String())
+		visit(name, v.String(), true)
 	case []any:
 		for _, element := range v {
-			leaves(element, f)
+			leaves(name, element, visit)
 		}
 	case map[string]any:
-		for _, member := range v {
-			leaves(member, f)
+		for key, member := range v {
+			leaves(key, member, visit)
 		}
 	}
 }
 
-// text cleans what a worker wrote. The known secrets are left to the call's mask.
-func (r *redactor) text(text string) string { return redactURLs(r.replacer.Replace(text)) }
+// output returns what a worker recorded without the job's secrets, and reports
+// whether it held any.
+func (r *redactor) output(encoded []byte) (output any, changed bool) {
+	if len(encoded) == 0 {
+		return nil, false
+	}
+	masked, changed := r.mask.Data(encoded)
+	output = decode(masked)
+	return output, r.hideNumbers(output) || changed
+}
 
-// output cleans what a worker recorded.
-func (r *redactor) output(value any) any {
+// hideNumbers replaces each member that repeats a withheld number under its name,
+// and reports whether there was one.
+func (r *redactor) hideNumbers(value any) (changed bool) {
 	switch v := value.(type) {
-	case string:
-		return r.text(v)
-	case json.Number:
-		if r.text(v.String()) == redacted.String() {
-			return redacted
-		}
 	case []any:
-		for i := range v {
-			v[i] = r.output(v[i])
+		for _, element := range v {
+			changed = r.hideNumbers(element) || changed
 		}
 	case map[string]any:
-		for key := range v {
-			v[key] = r.output(v[key])
+		for key, member := range v {
+			if number, ok := member.(json.Number); ok && slices.Contains(r.withheld, key+":"+number.String()) {
+				v[key] = redacted
+				changed = true
+			}
+			changed = r.hideNumbers(member) || changed
 		}
 	}
-	return value
+	return changed
 }

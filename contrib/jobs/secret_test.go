@@ -12,9 +12,9 @@ import (
 
 func TestSecretsNeverComeBack(t *testing.T) {
 	onBoth(t, func(t *testing.T, w *world) {
-		secrets := []string{"hunter2", "key-12345", "48151623", "mirror-pass", "header-value", "hop-code"}
+		secrets := []string{"hunter2", "key-12345", "48151623", "mirror-pass-26", "header-value", "hop-code"}
 		said := w.expect(0, "enqueue login --confirm --user alice --api-key key-12345 --pin 48151623 --page_token page-2",
-			"--password", `hunter2 "&"`, "--mirror", "https://bob:mirror-pass@mirror.example/x",
+			"--password", `hunter2 "&"`, "--mirror", "https://bob:mirror-pass-26@mirror.example/x",
 			"--headers", `{"X-Auth-Token":"header-value","Accept":"text/plain"}`, "--hops", `{"host":"gate","code":"hop-code"}`).all
 		w.twoWorkers()
 		said += w.expect(1, "wait 1").all + w.expect(0, "list --full").all + w.expect(0, "recurring list").all

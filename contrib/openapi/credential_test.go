@@ -46,14 +46,14 @@ func presented(s seen) string {
 
 func TestCredentialsFromTheEnvironment(t *testing.T) {
 	for _, c := range [][3]string{
-		{"bearer", "sesame-1\r\n", "Bearer sesame-1"},
-		{"bearer", "Bearer sesame-1", "Bearer sesame-1"},
-		{"basic", "ada:sesame:1", "Basic YWRhOnNlc2FtZTox"},
-		{"oauth", "sesame-1", "Bearer sesame-1"},
-		{"header", "sesame-1", "sesame-1"},
-		{"query", "sesame &=1", "k=sesame%20%26%3D1"},
-		{"cookie", "sesame-1==", "sid=sesame-1=="},
-		{"authorization", "Token sesame-1", "Token sesame-1"},
+		{"bearer", "sesame-opens-1\r\n", "Bearer sesame-opens-1"},
+		{"bearer", "Bearer sesame-opens-1", "Bearer sesame-opens-1"},
+		{"basic", "ada:sesame:opens:1", "Basic YWRhOnNlc2FtZTpvcGVuczox"},
+		{"oauth", "sesame-opens-1", "Bearer sesame-opens-1"},
+		{"header", "sesame-opens-1", "sesame-opens-1"},
+		{"query", "sesame-opens &=1", "k=sesame-opens%20%26%3D1"},
+		{"cookie", "sesame-opens-1==", "sid=sesame-opens-1=="},
+		{"authorization", "Token sesame-opens-1", "Token sesame-opens-1"},
 	} {
 		name, value, want := c[0], c[1], c[2]
 		blab := func(w http.ResponseWriter, r *http.Request) {
@@ -126,10 +126,10 @@ func TestPasswordInTheBaseURL(t *testing.T) {
 		_, password, _ := r.BasicAuth()
 		http.Error(w, r.Header.Get("Authorization")+" "+password, http.StatusForbidden)
 	}}
-	opts := &openapi.Options{Description: protected, BaseURL: strings.Replace(listen(t, b), "//", "//ada:sesame@", 1)}
+	opts := &openapi.Options{Description: protected, BaseURL: strings.Replace(listen(t, b), "//", "//ada:sesame-opens-1@", 1)}
 	r := &rig{backend: b, t: t, app: &agcli.App{Name: "t", Commands: []*agcli.Command{openapi.Command(opts)}}}
 	assert.NotRegexp(t, "sesame|YWRh", r.run(0, "basic --dry-run").Raw+r.run(4, "basic").Raw)
-	assert.Equal(t, "Basic YWRhOnNlc2FtZQ==", presented(r.last()))
+	assert.Equal(t, "Basic YWRhOnNlc2FtZS1vcGVucy0x", presented(r.last()))
 }
 
 func TestRedirectToAnotherHostIsNotFollowed(t *testing.T) {
@@ -139,7 +139,7 @@ func TestRedirectToAnotherHostIsNotFollowed(t *testing.T) {
 		redirect := func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere+r.RequestURI, status) }
 		bothWays(t, openapi.Options{Description: protected}, redirect, func(t *testing.T, r *rig) {
 			for _, op := range []string{"bearer", "header", "query", "cookie"} {
-				r.env["T_API_"+strings.ToUpper(op)] = "sesame-1"
+				r.env["T_API_"+strings.ToUpper(op)] = "sesame-opens-1"
 				got := r.run(5, op)
 				assert.Equal(t, "REDIRECT_NOT_FOLLOWED", got.Get("error.code").Str)
 				assert.Contains(t, got.Get("data.location").Str, elsewhere+"/"+op)

@@ -72,7 +72,6 @@ func (a *api) define(in *input, s *shape, help string, mayRepeat bool) error {
 		}
 	}
 	p.Secret = each.format == "password"
-	p.NotSecret = !p.Secret && isPageToken(in.name)
 	p.Help = describe(cmp.Or(help, s.description), each, s.fallback, p.Secret)
 	return nil
 }

@@ -3,7 +3,6 @@ package openapi
 import (
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -111,14 +110,4 @@ func nameFlags(inputs []*input, taken []string) {
 			claim(in, prefix+"-"+slug(in.name))
 		}
 	}
-}
-
-// isPageToken reports whether a name that ends in "token" is a position or a
-// request's identity, which callers must see, and no credential.
-func isPageToken(name string) bool {
-	name = strings.ReplaceAll(kebab(name), "-", "")
-	stem, found := strings.CutSuffix(name, "token")
-	return found && slices.ContainsFunc(
-		[]string{"page", "paging", "pagination", "next", "prev", "previous", "continuation", "cursor", "sync", "idempotency"},
-		func(word string) bool { return strings.HasSuffix(stem, word) })
 }

@@ -53,7 +53,7 @@ func TestLogsAndTheTempFolder(t *testing.T) {
 
 	s.write("log", text)
 	s.env = append(s.env, "TMPDIR="+s.path("log")) // not even root can make a file in a file
-	assert.Equal(t, "OUTPUT_TOO_LARGE", s.envelope(1, piped()).Get("error.code").Str)
+	assert.Contains(t, s.envelope(0, piped()).Get("warnings.0").Str, "can't be saved")
 	assert.Equal(t, s.path("log"), s.ops(0, "logs", "log").Get("result.full_output").Str)
 }
 

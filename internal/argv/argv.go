@@ -22,6 +22,7 @@ const (
 
 // A Flag is what the scanner needs to know of a declared flag.
 type Flag struct {
+	// ID is for the Scope to recognise the flag by. The scanner only passes it on.
 	ID    int
 	Takes Takes
 }
@@ -192,7 +193,8 @@ func (s *Scanner) finish(t Token, scope Scope) Token {
 		if !strings.EqualFold(next, "true") && !strings.EqualFold(next, "false") {
 			return t
 		}
-		if t.Kind = Ambiguous; t.Flag.Takes == Nothing {
+		t.Kind = Ambiguous
+		if t.Flag.Takes == Nothing {
 			t.Kind = Surplus
 		}
 	}

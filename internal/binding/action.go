@@ -3,11 +3,11 @@ package binding
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/spec"
+	"github.com/agcli-go/agcli/internal/usage"
 )
 
 // This file readies arguments to be offered as an action.
@@ -41,25 +41,100 @@ func (a *Arguments) Open(key string) {
 // OpenMasked opens the values that were sent as a mask, as an agcli.Secret is.
 func (a *Arguments) OpenMasked(params *spec.Set) {
 	for _, p := range params.Params {
-		if strings.Contains(a.values[p.Key].Sent, secret.Redacted) {
+		if isMasked(a.values[p.Key].Sent) {
 			a.SetValue(p.Key, Value{Open: true})
 		}
 	}
+	if slices.ContainsFunc(a.RawWords, isMasked) {
+		a.openRawWords()
+	}
+}
+
+func (a *Arguments) openRawWords() {
+	a.RawWords = nil
+	a.RawWordsOpen = true
 }
 
 // OpenSecrets opens the values that an action must not show, or that it can't
 // repeat because they came from standard input.
 func (a *Arguments) OpenSecrets(params *spec.Set) {
-	for _, p := range params.Params {
-		v := a.values[p.Key]
-		if v.FromCaller() && (v.Source == Stdin || p.Secret || secret.JSON(v.JSON, a.Secrets.Text) != v.JSON) {
+	for i := range params.Params {
+		p := &params.Params[i]
+		if v := a.values[p.Key]; v.FromCaller() && (v.Source == Stdin || a.holdsSecret(p, v)) {
 			a.Open(p.Key)
 		}
 	}
-	if slices.ContainsFunc(a.RawWords, func(word string) bool { return a.Secrets.Text(word) != word }) {
-		a.RawWords = nil
-		a.RawWordsOpen = true
+	if slices.ContainsFunc(a.RawWords, func(word string) bool { return a.Secrets.Repeated(word) != word }) {
+		a.openRawWords()
 	}
+}
+
+func (a *Arguments) holdsSecret(p *spec.Param, v Value) bool {
+	return p.Secret || secret.RepeatedJSON(v.JSON, a.Secrets.Repeated) != v.JSON
+}
+
+// Variables returns the names of the environment variables that gave a value.
+func (a *Arguments) Variables(params *spec.Set) []string {
+	var names []string
+	for _, p := range params.Params {
+		if a.values[p.Key].Source == Env {
+			names = append(names, p.Meta.Env)
+		}
+	}
+	return names
+}
+
+// SpellOut makes the values that came from the named variables part of the call
+// itself, so that it means the same in another environment.
+//
+// A secret is left to its variable. So is a value with a secret inside, unless
+// the call writes and would fall back on a default: then it is left open.
+func (a *Arguments) SpellOut(params *spec.Set, variables []string, writes bool) {
+	for i := range params.Params {
+		p := &params.Params[i]
+		v := a.values[p.Key]
+		switch {
+		case v.Source != Env || p.Secret || !slices.Contains(variables, p.Meta.Env):
+		case !a.holdsSecret(p, v) || writes && p.Meta.Default != "":
+			v.Source = Caller
+			a.SetValue(p.Key, v)
+		}
+	}
+}
+
+// SpellOutDefaults is SpellOut for the defaults that a variable could replace.
+func (a *Arguments) SpellOutDefaults(params *spec.Set) {
+	for i := range params.Params {
+		p := &params.Params[i]
+		if v := a.values[p.Key]; v.Source == Default && p.Meta.Env != "" && p.Shared == nil && !a.holdsSecret(p, v) {
+			v.Source = Caller
+			a.SetValue(p.Key, v)
+		}
+	}
+}
+
+// OpenMissing opens the parameters that the usages' rules still need, and returns
+// the breaches that no caller could mend.
+func (b *Binder) OpenMissing() []Breach {
+	var conflicts []Breach
+	for _, breach := range b.Breaches() {
+		if breach.Fault == usage.Together {
+			conflicts = append(conflicts, breach)
+		} else {
+			b.Args.Open(breach.Params[0].Key) // Of alternatives, that is the first.
+		}
+	}
+	return conflicts
+}
+
+// NamesStdin reports whether the caller gave "-", which by convention stands for standard input.
+func (a *Arguments) NamesStdin() bool {
+	for _, v := range a.values {
+		if v.FromCaller() && slices.Contains(v.Texts, "-") {
+			return true
+		}
+	}
+	return slices.Contains(a.RawWords, "-")
 }
 
 // An openParam tells the caller about a value to fill in.
@@ -86,6 +161,9 @@ func (a *Arguments) DescribeOpen(params *spec.Set) string {
 	}
 	if a.RawWordsOpen {
 		object.Raw(spec.RawWordsKey, jsonw.Plain(openParam{Description: "The same words, which hold a secret", Required: true}))
+	}
+	if a.StdinOpen {
+		object.Raw(spec.RawStdinKey, jsonw.Plain(openParam{Description: "The same standard input again", Required: true}))
 	}
 	if len(object) == 0 {
 		return ""

@@ -55,15 +55,16 @@ type Arguments struct {
 
 	// RawWords holds the words after a raw command's name.
 	RawWords []string
-	// RawWordsOpen says, in an action, that the caller must fill those in.
-	RawWordsOpen bool
+	// RawWordsOpen says, in an action, that the caller must fill those in, and
+	// StdinOpen that the caller must give standard input.
+	RawWordsOpen, StdinOpen bool
 	// Secrets holds the secrets that were found in the arguments so far.
 	Secrets secret.Mask
 	// Problems holds the mistakes that were found so far.
 	Problems Problems
 }
 
-// Clone returns a copy that can be changed without changing a.
+// Clone returns a copy of what was given, whose values and flags can be set without changing a.
 func (a *Arguments) Clone() Arguments {
 	return Arguments{values: maps.Clone(a.values), flags: maps.Clone(a.flags), RawWords: a.RawWords, Secrets: a.Secrets}
 }

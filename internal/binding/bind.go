@@ -3,10 +3,12 @@ package binding
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/schema"
+	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/spec"
 	"github.com/agcli-go/agcli/internal/usage"
 )
@@ -32,10 +34,14 @@ type Binder struct {
 	// Getenv reads the environment. If it is nil, the call is only being checked:
 	// no variable is read, and a parameter that has one counts as satisfied.
 	Getenv func(string) string
-	// Fixed holds the JSON of the app-wide flags that the host has fixed, by key.
+	// Fixed holds the JSON of the app-wide flags that the host has fixed, by key. They
+	// fill in what the caller left out; refusing another value is not the binder's job.
 	Fixed map[string]json.RawMessage
 	// FromGo says that JSON was written by encoding/json from an author's values.
 	FromGo bool
+
+	// texts holds all the text that was validated, in the order of the parameters.
+	texts []secret.Value
 }
 
 // A Breach is a rule of the usage that a call breaks.
@@ -45,10 +51,10 @@ type Breach struct {
 	Params []*spec.Param
 }
 
-// Bind validates every value, and fills in those from outside the call. It
-// returns the breaches apart from the other problems, since an action may leave
-// required parameters open; [Binder.Report] makes problems of them.
-func (b *Binder) Bind() []Breach {
+// Bind validates every value, and fills in those from outside the call. The
+// usage's rules are left to [Binder.Breaches], since an action may leave required
+// parameters open.
+func (b *Binder) Bind() {
 	b.BindFlags()
 	for i := range b.Scope.Params {
 		p := &b.Scope.Params[i]
@@ -57,17 +63,29 @@ func (b *Binder) Bind() []Breach {
 			b.validate(p, v)
 		}
 	}
-	var breaches []Breach
 	for level := range b.Scope.Usages {
 		b.fillFromOutside(level)
-		breaches = append(breaches, b.checkRules(level)...)
 		b.fillDefaults(level)
+	}
+	b.Args.Secrets.AddArguments(b.texts)
+	b.Args.Secrets.AddWords(b.Args.RawWords)
+	if slices.ContainsFunc(b.Args.RawWords, isMasked) {
+		b.reportMasked("INVALID_ARG", spec.RawWordsKey, "a word of the command")
 	}
 	for i := range b.Scope.Params {
 		p := &b.Scope.Params[i]
 		if p.Shared != nil && b.Args.Value(p.Key).JSON != "" {
 			b.Args.SetFlag(p.Shared.Name, b.Args.Value(p.Key).JSON)
 		}
+	}
+}
+
+// Breaches returns the rules of the usages that the bound arguments break.
+// [Binder.Report] makes problems of them.
+func (b *Binder) Breaches() []Breach {
+	var breaches []Breach
+	for level := range b.Scope.Usages {
+		breaches = append(breaches, b.checkRules(level)...)
 	}
 	return breaches
 }
@@ -204,18 +222,17 @@ func (b *Binder) fillDefaults(level int) {
 			continue
 		}
 		v.Source = Default
-		v.JSON, _ = p.Node.Parse(p.Meta.Default) // It was checked with the definition.
+		var reader schema.Reader
+		v.JSON = reader.Text(p.Node, p.Meta.Default, p.ValuePlace()) // It was checked with the definition.
 		b.Args.SetValue(p.Key, v)
-		if p.Secret {
-			b.Args.Secrets.Add(p.Meta.Default)
-		}
+		b.texts = append(b.texts, reader.Texts...)
 	}
 }
 
 // validate checks v against p's type, and stores it in its canonical form.
 func (b *Binder) validate(p *spec.Param, v Value) {
 	reader := schema.Reader{FromGo: b.FromGo, SkipBlank: v.Sent != "" && !b.FromGo}
-	place := schema.Place{Secret: p.Secret}
+	place := p.ValuePlace()
 	switch {
 	case v.Sent != "":
 		v.JSON = reader.Value(p.Node, v.Sent, place)
@@ -230,26 +247,35 @@ func (b *Binder) validate(p *spec.Param, v Value) {
 	}
 	b.Args.SetValue(p.Key, v)
 
-	for _, text := range reader.Secrets {
-		if !b.Args.Secrets.Full() {
-			b.Args.Secrets.Add(text)
-		}
-	}
+	masked := isMasked(v.JSON)
 	for _, text := range reader.Texts {
-		b.Args.Secrets.AddURLs(text)
+		text.Operand = p.Operand
+		masked = masked || isMasked(text.Text)
+		b.texts = append(b.texts, text)
 	}
-	if len(reader.Problems) == 0 {
+	if len(reader.Problems) == 0 && !masked {
 		return
 	}
-	name := b.Names.NameParam(p)
+	code, name := "INVALID_FLAG", b.Names.NameParam(p)
+	if p.Operand {
+		code = "INVALID_ARG"
+	}
 	if v.Source == Env {
 		name = fmt.Sprintf("$%s (for %s)", p.Meta.Env, name)
 	}
-	if p.Operand {
-		b.reportValue("INVALID_ARG", p.Key, name, reader.Problems, b.Args.OperandsMayBeSecret(b.Scope.Set))
+	if masked {
+		b.reportMasked(code, p.Key, name)
 	} else {
-		b.reportValue("INVALID_FLAG", p.Key, name, reader.Problems, false)
+		b.reportValue(code, p.Key, name, reader.Problems, p.Operand && b.Args.OperandsMayBeSecret(b.Scope.Set))
 	}
+}
+
+func isMasked(text string) bool { return strings.Contains(text, secret.Redacted) }
+
+// reportMasked refuses a value that was copied from an answer with its mask in it.
+func (b *Binder) reportMasked(code, key, name string) {
+	b.Args.Problems.Add(code, key, name+" holds "+secret.Redacted+", which answers show in place of a secret",
+		"Give the real value for "+name+".")
 }
 
 // reportValue adds what is wrong with one value to the problems. With hide, it

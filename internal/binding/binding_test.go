@@ -40,7 +40,8 @@ func newBinder(t *testing.T, env map[string]string) *binding.Binder {
 
 func bind(b *binding.Binder, object string) {
 	if _, ok := b.ReadJSON(object, "show"); ok {
-		b.Report(b.Bind())
+		b.Bind()
+		b.Report(b.Breaches())
 	}
 }
 
@@ -94,7 +95,7 @@ func TestProblems(t *testing.T) {
 		problems.Add("X", "", "again", "Mend it.")
 	}
 	assert.Len(t, problems.Shown(), 20)
-	assert.Contains(t, problems.Message(), "again; and 2 more")
+	assert.Contains(t, problems.Message(), "again; and more")
 	assert.Equal(t, "Mend it. Usage.", problems.Fix("Usage."))
 	assert.Equal(t, "Mend it.", problems[1:].Fix("Usage."))
 }
@@ -127,7 +128,8 @@ func TestInherit(t *testing.T) {
 		action := newBinder(t, nil)
 		action.ReadJSON(own, "show")
 		action.Args.Inherit(action.Scope.Set, call.Args, call.Scope.Set, 1)
-		assert.Empty(t, action.Bind(), own)
+		action.Bind()
+		assert.Empty(t, action.Breaches(), own)
 		assert.Equal(t, want, action.Args.RequestJSON(action.Scope))
 	}
 }

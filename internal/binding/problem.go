@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -42,7 +41,7 @@ func (ps Problems) Message() string {
 		messages = append(messages, p.Message)
 	}
 	if len(ps) > maxProblems {
-		messages = append(messages, fmt.Sprintf("and %d more", len(ps)-maxProblems))
+		messages = append(messages, "and more")
 	}
 	return strings.Join(messages, "; ")
 }

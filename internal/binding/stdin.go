@@ -23,7 +23,7 @@ func (a *Arguments) StdinParams(params *spec.Set) []*spec.Param {
 }
 
 // ReadStdin gives p the text on standard input, without a byte order mark. Unless
-// p is ordinary text, the line end that echo and editors add is dropped too.
+// p is ordinary text, the line ends around it, which echo and editors add, are dropped too.
 // contested says that something else in the call also reads standard input.
 // If there is no value to be had, it adds a problem.
 func (a *Arguments) ReadStdin(ctx context.Context, p *spec.Param, stdin io.Reader, contested bool) {

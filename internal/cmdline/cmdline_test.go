@@ -50,7 +50,8 @@ func read(scope spec.Scope, words []string) (*binding.Arguments, *cmdline.Line) 
 	}
 	r.AllotOperands(scope.Set)
 	b := binding.Binder{Scope: scope, Args: args, Names: byKey{}}
-	b.Report(b.Bind())
+	b.Bind()
+	b.Report(b.Breaches())
 	return args, &r.Line
 }
 
@@ -59,7 +60,8 @@ func newCall(t *testing.T, scope spec.Scope, object string) *cmdline.Call {
 	t.Helper()
 	b := binding.Binder{Scope: scope, Args: &binding.Arguments{}, Names: byKey{}}
 	b.ReadJSON(object, "run")
-	b.Report(b.Bind())
+	b.Bind()
+	b.Report(b.Breaches())
 	require.Empty(t, b.Args.Problems, object)
 	namesChild := func(word string) bool { return word == "child" }
 	return &cmdline.Call{Program: "app", Path: []string{"run"}, Scope: scope, Args: b.Args, NamesChild: namesChild}
@@ -147,6 +149,8 @@ func TestReaderReadsWhatWriteWrites(t *testing.T) {
 				values[key] = random.IntN(2) == 0
 			case key == "rest" || key == "tag":
 				values[key] = []string{word(), word()}
+			case key == "select": // As JSON, an empty reserved flag is absent.
+				values[key] = word() + "a"
 			default:
 				values[key] = word()
 			}

@@ -12,11 +12,11 @@ import (
 
 // A Line is the words of a command line, with what each turned out to be.
 type Line struct {
-	// Confused says that the line could not be understood, so any value in it may
-	// be a secret.
-	Confused bool
-	// Garbled says that its syntax is wrong, so a secret may stand where an operand should.
-	Garbled bool
+	// HideValues is set for a line that could not be understood, in which any value
+	// may be a secret.
+	HideValues bool
+	// Misshapen says that its syntax is wrong, so a secret may stand where an operand should.
+	Misshapen bool
 
 	words []string
 	notes []note // one for each word
@@ -42,24 +42,21 @@ const (
 
 // FindSecrets adds to mask the secrets that can be seen without validating anything.
 func (l *Line) FindSecrets(mask *secret.Mask) {
+	values := make([]secret.Value, 0, len(l.words))
 	for i, n := range l.notes {
-		if n.role == roleName || mask.Full() {
+		if n.role == roleName && strings.HasPrefix(l.words[i], "-") { // A flag's name would stand between two values.
 			continue
 		}
-		value := l.words[i][n.valueStart:]
-		mask.AddURLs(value)
-		if n.param != nil && n.param.Secret {
-			mask.Add(value)
+		v := secret.Value{Text: l.words[i][n.valueStart:], Operand: n.role == roleOperand}
+		if p := n.param; p != nil {
+			v.Name = p.Key
+			v.Secret = p.Secret
+			// JSON is not echoed until validation has looked inside it.
+			v.Public = !p.Secret && (p.Meta.NotSecret || p.Node.Scalar().Kind >= schema.Array)
 		}
+		values = append(values, v)
 	}
-}
-
-// FindLogins adds to mask the passwords in values such as user:password@host. It
-// is for a call that has failed, perhaps for a URL without its scheme.
-func (l *Line) FindLogins(mask *secret.Mask) {
-	for i, n := range l.notes {
-		mask.AddLogin(l.words[i][n.valueStart:])
-	}
+	mask.AddArguments(values)
 }
 
 // Knowledge is what is known about a call when its line is echoed.
@@ -84,7 +81,7 @@ func (l *Line) Echo(program string, known Knowledge) string {
 		case l.hides(n, known):
 			shown[i] = name + secret.Redacted
 		default:
-			shown[i] = name + known.Mask.Text(value)
+			shown[i] = name + known.Mask.Repeated(value)
 		}
 	}
 	return shell.Join(words)
@@ -92,11 +89,11 @@ func (l *Line) Echo(program string, known Knowledge) string {
 
 // hides reports whether a value must be left out whole.
 func (l *Line) hides(n note, known Knowledge) bool {
-	if n.role == roleHidden || l.Confused || known.Mask.Full() {
+	if n.role == roleHidden || l.HideValues || known.Mask.Full() {
 		return true
 	}
 	if n.role == roleOperand && !known.Valid {
-		if known.Args.OperandsMayBeSecret(known.Params) || l.Garbled && known.Params.HasSecrets() {
+		if known.Args.OperandsMayBeSecret(known.Params) || l.Misshapen && known.Params.HasSecrets() {
 			return true
 		}
 	}

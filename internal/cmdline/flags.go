@@ -1,6 +1,6 @@
 // Package cmdline converts between a command line and a call's arguments: it
 // reads the words, echoes them without their secrets, and writes the line for an
-// action. Which command the words name is left to its user.
+// action. Which command the words name is left to the code that uses it.
 package cmdline
 
 import (

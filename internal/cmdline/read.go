@@ -26,13 +26,15 @@ type Reader struct {
 	// suspect is the index of a word that follows an unknown flag, or a flag that
 	// got no value, and so may be that flag's secret value. It is -1 if there is none.
 	suspect int
+	// missingValue is the index of the word that stands where a flag's value should, or -1.
+	missingValue int
 }
 
 // NewReader returns a reader of words that adds to args.
 func NewReader(words []string, args *binding.Arguments) *Reader {
 	return &Reader{
 		Line: Line{words: words, notes: make([]note, len(words))},
-		args: args, scanner: argv.Scanner{Args: words}, suspect: -1,
+		args: args, scanner: argv.Scanner{Args: words}, suspect: -1, missingValue: -1,
 	}
 }
 
@@ -46,10 +48,10 @@ const (
 	// Handled is a flag that is now in the arguments, or a mistake that is now
 	// among their problems.
 	Handled
-	// Word is no flag. It counts as a command's name, unless the reader's user
-	// calls TakeOperand, TakeValue or Hide.
+	// Word is no flag. It counts as a command's name, unless the code that
+	// called Next calls TakeOperand, TakeValue or Hide.
 	Word
-	// UnknownFlag is a flag that the scope does not have. The user reports it.
+	// UnknownFlag is a flag that the scope does not have. The code that called Next reports it.
 	UnknownFlag
 )
 
@@ -129,6 +131,9 @@ func (r *Reader) Peek(name string) (value string, found bool) {
 // setFlag stores a flag that the scope has.
 func (r *Reader) setFlag(token *argv.Token) {
 	flag, _ := r.flags.lookUp(token.Name, token.Long)
+	if token.At == r.missingValue && flag.reserved != nil && flag.reserved.Redirects {
+		return // In "--cmd --help" the caller meant a value, and must not get a success.
+	}
 	if token.HasValue {
 		r.markValue(token, roleValue)
 		r.Line.notes[token.At].param = flag.param
@@ -235,10 +240,11 @@ func (r *Reader) reportMistake(token *argv.Token) {
 	problems := &r.args.Problems
 	switch token.Kind {
 	case argv.Malformed:
-		r.Line.Confused = true
+		r.Line.HideValues = true
 		problems.Add("PARSE_ERROR", "", "a flag has no name", "Write --name=value, or put -- before an operand that starts with a dash.")
 	case argv.NoValue:
 		r.suspectNext(token.At)
+		r.missingValue = token.At + 1
 		problems.Add("INVALID_FLAG", token.Name, name+" needs a value",
 			fmt.Sprintf("Write %s <value>, or %[1]s=<value> if the value starts with a dash.", name))
 	case argv.Surplus:

@@ -58,6 +58,14 @@ func (w *Written) addLine(other *Written) {
 
 // Write returns the command line that is read back as the same call.
 func (c *Call) Write() (*Written, error) {
+	line, err := c.words()
+	if err == nil && c.Args.StdinOpen {
+		line.addPlaceholder("< <" + spec.RawStdinKey + ">")
+	}
+	return line, err
+}
+
+func (c *Call) words() (*Written, error) {
 	line := &Written{}
 	line.add(strings.Fields(c.Program)...)
 	c.addReserved(line, true)

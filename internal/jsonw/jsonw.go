@@ -1,5 +1,5 @@
-// Package jsonw writes JSON the way the envelope needs it: in a fixed key
-// order, with <, > and & left alone, and with escapes for what would mislead a reader.
+// Package jsonw handles JSON as text, so that key order and the digits of numbers
+// survive. It writes JSON with <, > and & left alone, and walks JSON that is valid.
 package jsonw
 
 import (

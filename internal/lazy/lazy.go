@@ -25,12 +25,10 @@ type entry[V any] struct {
 func (m *Map[K, V]) Get(ctx context.Context, key K, build func() (V, error)) (V, error) {
 	var none V
 	e := m.entry(key)
-	select {
-	case e.lock <- struct{}{}:
-		defer func() { <-e.lock }()
-	case <-ctx.Done():
+	if !e.acquire(ctx) {
 		return none, ctx.Err()
 	}
+	defer func() { <-e.lock }()
 	if !e.built {
 		value, err := build()
 		if err != nil {
@@ -52,4 +50,19 @@ func (m *Map[K, V]) entry(key K) *entry[V] {
 		m.entries[key] = &entry[V]{lock: make(chan struct{}, 1)}
 	}
 	return m.entries[key]
+}
+
+// acquire takes the lock, and reports false if ctx ends while another goroutine holds it.
+func (e *entry[V]) acquire(ctx context.Context) bool {
+	select {
+	case e.lock <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case e.lock <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }

@@ -24,6 +24,14 @@ type Window struct {
 	Chars int  // characters for each, or 0
 	Head  bool // keep the first and not the last
 
+	// Mask hides the secrets in a line before it is cut. It gets the bytes that may
+	// be shown and Lookahead more, and says how many of them its result stands for.
+	// It may be nil.
+	Mask      func(line string, shown int) (masked string, used int)
+	Lookahead int
+	// Masked reports, after End, that Mask has changed a line.
+	Masked bool
+
 	kept  []line
 	first int // in kept, which is a queue
 	cost  int
@@ -34,7 +42,7 @@ type Window struct {
 }
 
 type line struct {
-	text []byte // up to Room bytes
+	text []byte // up to Room and Lookahead bytes
 	more int    // the characters after those
 	cr   bool   // the last byte was a carriage return
 }
@@ -47,14 +55,11 @@ func (w *Window) Write(p []byte) (int, error) {
 		if len(part) > 0 {
 			w.open.cr = part[len(part)-1] == '\r'
 		}
-		n := min(len(part), w.Room+utf8.UTFMax-len(w.open.text))
+		n := min(len(part), w.Room+w.Lookahead+utf8.UTFMax-len(w.open.text))
 		w.open.text = append(w.open.text, part[:n]...)
-		for _, c := range part[n:] {
-			if utf8.RuneStart(c) {
-				w.open.more++
-			}
-		}
-		if rest = after; ended {
+		w.open.more += countChars(part[n:])
+		rest = after
+		if ended {
 			w.endLine(true)
 		}
 	}
@@ -68,11 +73,15 @@ func (w *Window) endLine(newline bool) {
 	} else if newline && l.cr {
 		l.text = l.text[:len(l.text)-1]
 	}
-	if w.total++; w.total == 1 {
+	w.total++
+	if w.total == 1 {
 		l.text = bytes.TrimPrefix(l.text, []byte("\uFEFF"))
 	}
 	w.spare = nil
-	if w.full = w.full || w.Head && len(w.kept) > 0 && (len(w.kept) == w.Lines || w.cost+l.cost() > w.Room); w.full {
+	if w.Head && len(w.kept) > 0 && (len(w.kept) == w.Lines || w.cost+l.cost() > w.Room) {
+		w.full = true
+	}
+	if w.full {
 		w.spare = l.text
 	} else {
 		w.kept, w.cost = append(w.kept, l), w.cost+l.cost()
@@ -103,6 +112,7 @@ func (w *Window) End() (entries []string, cuts []Cut, total int) {
 	kept := w.kept[w.first:]
 	widths := make([]int, len(kept))
 	for i := range kept {
+		w.mask(&kept[i])
 		_, _, widths[i] = prefix(kept[i].text, len(kept[i].text)*6, 0)
 	}
 	size := func(each int) (sum int) {
@@ -128,17 +138,41 @@ func (w *Window) End() (entries []string, cuts []Cut, total int) {
 	entries = make([]string, len(kept))
 	for i, l := range kept {
 		end, chars, _ := prefix(l.text, each, w.Chars)
-		if entries[i] = string(l.text[:end]); end < len(l.text) {
-			all := chars + l.more
-			for _, c := range l.text[end:] {
-				if utf8.RuneStart(c) {
-					all++
-				}
-			}
+		entries[i] = string(l.text[:end])
+		if end < len(l.text) || l.more > 0 {
+			all := chars + countChars(l.text[end:]) + l.more
 			cuts = append(cuts, Cut{i, chars, max(all, chars+1)})
 		}
 	}
 	return entries, cuts, w.total
+}
+
+// mask applies w.Mask to a line, and drops the bytes that were kept only for it.
+func (w *Window) mask(l *line) {
+	if w.Mask == nil {
+		return
+	}
+	shown := min(len(l.text), w.Room+utf8.UTFMax)
+	for shown > w.Room && shown < len(l.text) && !utf8.RuneStart(l.text[shown]) {
+		shown--
+	}
+	masked, used := w.Mask(string(l.text), shown)
+	if masked != string(l.text[:used]) {
+		w.Masked = true
+	}
+	l.more += countChars(l.text[used:])
+	l.text = []byte(masked)
+}
+
+// countChars counts characters in a way that holds for text that is split anywhere.
+func countChars(text []byte) int {
+	n := 0
+	for _, c := range text {
+		if utf8.RuneStart(c) {
+			n++
+		}
+	}
+	return n
 }
 
 // prefix measures the longest start of text that takes at most room bytes as

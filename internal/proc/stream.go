@@ -75,6 +75,15 @@ func IsTerminal(stream any) bool {
 	return err == nil && info.Mode()&fs.ModeCharDevice != 0
 }
 
+// HoldsInput reports whether a reader is a pipe, or a file or buffer that is not empty.
+func HoldsInput(r io.Reader) bool {
+	if buffer, ok := r.(interface{ Len() int }); ok {
+		return buffer.Len() > 0
+	}
+	info, err := stat(r)
+	return err == nil && (info.Mode()&fs.ModeNamedPipe != 0 || info.Mode().IsRegular() && info.Size() > 0)
+}
+
 // ReaderGone reports whether a write failed because nobody reads the pipe any more.
 func ReaderGone(err error) bool { return errors.Is(err, io.ErrClosedPipe) || brokenPipe(err) }
 

@@ -20,8 +20,21 @@ const MaxDepth = 64
 
 // A Place is where a value stands inside an argument.
 type Place struct {
-	Path   string // "" for the argument itself, else such as ".owner.name"
-	Secret bool
+	Path string // "" for the argument itself, else such as ".owner.name"
+	// Name is the key of the parameter, or of the nearest member that holds the value.
+	Name string
+	// Secret says that the value is one, and Public that it is declared to be none.
+	Secret, Public bool
+}
+
+// member returns the place of a member of the object at p, whose name decides its secrecy.
+func (p Place) member(key string) Place {
+	return Place{Path: p.Path + "." + key, Name: key, Secret: p.Secret || secret.IsName(key)}
+}
+
+// field is member for a struct's field, whose declaration decides.
+func (p Place) field(f *Field) Place {
+	return Place{Path: p.Path + "." + f.Name, Name: f.Name, Secret: p.Secret || IsSecret(f.Name, f.Node, &f.Meta), Public: f.Meta.NotSecret}
 }
 
 // A Problem is one rule that a value breaks.
@@ -36,9 +49,9 @@ type Problem struct {
 // A Reader checks values and brings them into canonical form.
 type Reader struct {
 	Problems []Problem
-	Secrets  []string
-	Texts    []string // strings that may hold a URL
-	Opaque   bool     // some JSON was unreadable, so its secrets are unknown
+	// Texts holds every string and number that was met, in order, for finding secrets.
+	Texts  []secret.Value
+	Opaque bool // some JSON was unreadable, so its secrets are unknown
 	// FromGo says that the JSON comes from encoding/json, which writes durations
 	// as nanoseconds and honours the option ",string".
 	FromGo bool
@@ -54,10 +67,10 @@ func (r *Reader) fail(at Place, rule, got, near string) string {
 	return "null"
 }
 
-// Quote returns a value for a message: quoted, short, and without a URL's secrets.
+// Quote returns a value for a message: quoted, short, and without the secrets that its form shows.
 func Quote(text string) string {
 	const most = 60
-	if text = secret.URLs(text); len(text) > most {
+	if text = secret.Hide(text); len(text) > most {
 		return strconv.Quote(strings.ToValidUTF8(text[:most], "")) + "…"
 	}
 	return strconv.Quote(text)
@@ -78,10 +91,10 @@ func Compact(text string) (string, error) {
 // Text reads a value that was given as text: on the command line, in the
 // environment or as a default. A list is a JSON array, or else one element.
 func (r *Reader) Text(n *Node, text string, at Place) string {
-	if at.Secret = at.Secret || n.Secret; at.Secret {
-		r.Secrets = append(r.Secrets, text)
-	} else if n.Kind < Array && strings.Contains(text, "://") {
-		r.Texts = append(r.Texts, text)
+	at.Secret = at.Secret || n.Secret
+	if at.Secret || n.Kind < Array {
+		at.Public = at.Public || n.Kind != String && n.Kind < Array || len(n.Choices) > 0
+		r.note(text, at)
 	}
 	switch {
 	case !utf8.ValidString(text):
@@ -124,14 +137,16 @@ func (r *Reader) Value(n *Node, raw string, at Place) string {
 	first := raw[0]
 	switch nested := first == '{' || first == '['; {
 	case n.Kind == Any, n.Elem == nil && !n.Struct && (n.Kind == Object && first == '{' || n.Kind == Array && first == '['):
-		r.collect(raw, at.Secret)
+		r.collect(raw, at)
 		return r.checked(n, raw, "", at)
 	case first == 'n':
 		return r.fail(at, "must not be null", "", "")
 	case n.Kind == Array && first == '[':
 		out, count := jsonw.Buffer{'['}, 0
 		jsonw.Each(raw, func(_, element string) bool {
-			out.Add(r.Value(n.Elem, element, Place{at.Path + "." + strconv.Itoa(count), at.Secret}))
+			inner := at
+			inner.Path += "." + strconv.Itoa(count)
+			out.Add(r.Value(n.Elem, element, inner))
 			count++
 			return true
 		})
@@ -141,7 +156,7 @@ func (r *Reader) Value(n *Node, raw string, at Place) string {
 	case nested && n.takesOne():
 		return r.sized(n, 1, "["+r.Value(n.Elem, raw, at)+"]", at)
 	case nested || n.Kind >= Array && !n.takesOne() && first != '"':
-		r.collect(raw, at.Secret)
+		r.collect(raw, at)
 		return r.fail(at, "must be "+n.describe(), "", "")
 	case first == '"' && strings.Count(jsonw.Text(raw), "\uFFFD") > strings.Count(raw, "\uFFFD")+strings.Count(strings.ToLower(raw), `\ufffd`):
 		return r.fail(at, "must not hold half of a surrogate pair", "", "")
@@ -158,7 +173,7 @@ func (r *Reader) Value(n *Node, raw string, at Place) string {
 func (r *Reader) object(n *Node, raw string, at Place) string {
 	out, seen := jsonw.Object(), map[string]bool{}
 	jsonw.Each(raw, func(key, member string) bool {
-		node, inner := n.Elem, Place{at.Path + "." + key, at.Secret || secret.IsName(key)}
+		node, inner := n.Elem, at.member(key)
 		if n.Struct {
 			f := findField(n.Fields, key)
 			if f == nil {
@@ -173,13 +188,13 @@ func (r *Reader) object(n *Node, raw string, at Place) string {
 			if r.FromGo {
 				member = f.unquote(member)
 			}
-			key, node, inner.Secret = f.Name, f.Node, at.Secret || IsSecret(f.Name, f.Node, &f.Meta)
+			key, node, inner = f.Name, f.Node, at.field(f)
 		} else if n.Key != nil {
 			key = r.mapKey(n.Key, key, inner)
 		}
 		switch {
 		case seen[key]:
-			r.collect(member, inner.Secret)
+			r.collect(member, inner)
 			r.fail(inner, "is given twice", "", "")
 		case n.Struct && (member == "null" || r.SkipBlank && node.IsBlank(member)):
 		default:
@@ -190,34 +205,48 @@ func (r *Reader) object(n *Node, raw string, at Place) string {
 	})
 	for i := range n.Fields {
 		if f := &n.Fields[i]; !seen[f.Name] && f.Meta.Default != "" {
-			out.Raw(f.Name, r.Text(f.Node, f.Meta.Default, Place{Secret: IsSecret(f.Name, f.Node, &f.Meta)}))
+			out.Raw(f.Name, r.Text(f.Node, f.Meta.Default, Place{}.field(f)))
 		}
 	}
 	return out.End('}')
 }
 
-// IsSecret reports whether a parameter or field holds a secret.
+// IsSecret reports whether a parameter or field holds a secret. Its name says so
+// only for free text and JSON: a number, a switch or a choice is none unless declared.
 func IsSecret(name string, n *Node, m *Meta) bool {
 	n = n.Scalar()
-	return n.Secret || m.Secret || !m.NotSecret && n.Kind != Boolean && secret.IsName(name)
+	isFree := n.Kind == String && len(n.Choices) == 0 || n.Kind >= Array
+	return n.Secret || m.Secret || !m.NotSecret && isFree && secret.IsName(name)
 }
 
-// collect finds the secrets in JSON that has no declared type, by their keys.
-func (r *Reader) collect(raw string, isSecret bool) {
+func (r *Reader) note(text string, at Place) {
+	r.Texts = append(r.Texts, secret.Value{Name: at.Name, Text: text, Secret: at.Secret, Public: at.Public && !at.Secret})
+}
+
+// collect notes the texts in JSON that has no declared type.
+func (r *Reader) collect(raw string, at Place) {
 	switch raw[0] {
 	case '{', '[':
 		jsonw.Each(raw, func(key, part string) bool {
-			r.collect(part, isSecret || secret.IsName(key))
+			inner := at
+			if raw[0] == '{' {
+				inner = Place{Secret: at.Secret}.member(key)
+			}
+			r.collect(part, inner)
 			return true
 		})
 	case 't', 'f', 'n':
 	default:
-		if isSecret {
-			r.Secrets = append(r.Secrets, jsonw.Text(raw))
-		} else if strings.Contains(raw, ":") {
-			r.Texts = append(r.Texts, jsonw.Text(raw))
-		}
+		r.note(jsonw.Text(raw), at)
 	}
+}
+
+// TextsOf returns the strings and numbers in valid JSON of no declared type, as
+// [Reader.Texts] holds them.
+func TextsOf(raw string) []secret.Value {
+	var r Reader
+	r.collect(raw, Place{})
+	return r.Texts
 }
 
 // checked runs the type's own decoder.

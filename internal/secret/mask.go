@@ -1,151 +1,240 @@
 package secret
 
 import (
-	"io"
-	"net/url"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
-const (
-	// A secret shorter than minInside is masked only where it is a whole word,
-	// or it would riddle unrelated text.
-	minInside = 6
-	// In data, a URL's password shorter than minAlone is masked only inside a
-	// URL: it is often also the name of the user or the database.
-	minAlone = 12
-	// MaxSpellings bounds the secrets that arguments may hold, counting each form of
-	// each, since every string of an answer is searched for every one.
-	MaxSpellings = 2000
-)
+// MaxSpellings bounds the secrets that arguments may hold, counting each way to
+// spell each, since every string of an answer is searched for every one.
+const MaxSpellings = 2000
 
-// A Mask is the set of secrets known in one call. The zero Mask is empty. Adding
-// to it never changes a copy.
+// minLong is the length from which a text is no longer taken to be inside another by chance.
+const minLong = 12
+
+// A Mask is the set of secrets that are known in one call. The zero Mask is empty.
+// Adding to it never changes a copy.
 type Mask struct{ needles []needle }
 
+// A needle is one spelling of a secret.
 type needle struct {
 	text string
-	keep int  // bytes of context at each end, which stay
-	weak bool // not masked in data
+	// name is what the secret was given as, or "".
+	name  string
+	reach reach
 }
+
+// A reach says where in a handler's data a needle is masked. In what the framework
+// repeats, every needle is masked everywhere.
+type reach uint8
+
+const (
+	nowhere     reach = iota // It is only a part of a secret.
+	namedPlaces              // It could stand there by chance, so the place must be a secret's.
+	everywhere
+)
 
 // Empty reports whether no secret is known.
 func (m Mask) Empty() bool { return len(m.needles) == 0 }
 
 // Full reports that the mask is past MaxSpellings, and has stopped taking secrets
-// from URLs. The call must then be refused, and no value echoed.
+// from arguments. The call must then be refused, and no value echoed.
 func (m Mask) Full() bool { return len(m.needles) > MaxSpellings }
 
-// Add adds a secret, with the forms that quoting and URLs give it.
-func (m *Mask) Add(value string) { m.add(value, false) }
+// Add adds a value that is certainly a secret.
+func (m *Mask) Add(value string) { m.add("", value, true) }
 
-func (m *Mask) add(value string, weak bool) {
-	if strings.TrimSpace(value) == "" {
-		return
-	}
-	quoted, encoded := strconv.Quote(value), jsonw.String(value)
-	forms := []string{
-		value, strings.TrimSpace(value), quoted[1 : len(quoted)-1], encoded[1 : len(encoded)-1],
-		url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), url.PathEscape(value),
-	}
-	if len(value) <= maxURL {
-		// A key file is often printed a line at a time, and a long run of letters and
-		// digits survives any other escaping.
-		runs := strings.FieldsFunc(value, func(r rune) bool { return !wordAt(string(r), 0) })
-		for _, part := range append(strings.Split(value, "\n"), runs...) {
-			if part = strings.TrimSpace(part); len(part) >= minAlone {
-				forms = append(forms, part)
-			}
+// AddNamed is Add for a secret that was given under a name.
+func (m *Mask) AddNamed(name, value string) { m.add(name, value, true) }
+
+// Spellings returns the whole secrets, each in every spelling.
+func (m Mask) Spellings() []string {
+	var texts []string
+	for _, n := range m.needles {
+		if n.reach != nowhere {
+			texts = append(texts, n.text)
 		}
 	}
-	m.needles = slices.Clip(m.needles)
-	for _, form := range forms {
-		m.put(needle{text: form, weak: weak})
+	return texts
+}
+
+// A Value is one piece of text in a call's arguments.
+type Value struct {
+	// Name is the key of its parameter or member, or "" if it has none.
+	Name, Text string
+	// Secret says that the value is one, by its declaration or its name. Public says
+	// that the author has declared it to be none.
+	Secret, Public bool
+	// Operand says that it was given by position, and not after a flag.
+	Operand bool
+}
+
+// AddArguments adds the secrets among values, which are in the order in which they
+// were given: the secret ones, those inside others, and one that follows a
+// secret's name, as in "set api_key S".
+func (m *Mask) AddArguments(values []Value) {
+	for i, v := range values {
+		switch {
+		case m.Full():
+			return
+		case v.Public:
+			m.addSpans(v.Text, inURLs(nil, v.Text))
+			continue
+		case v.Secret:
+			m.add(v.Name, v.Text, true)
+		case i > 0 && follows(values[i-1], v):
+			m.add(values[i-1].Text, v.Text, false)
+		}
+		m.addSpans(v.Text, findAll(v.Text, true))
 	}
 }
 
+// follows reports whether the text of previous is the name of a secret, and v its value.
+func follows(previous, v Value) bool {
+	name := previous.Text
+	if previous.Secret || !isPlainName(name) || !IsName(name) {
+		return false
+	}
+	isPair := previous.Operand && v.Operand || strings.EqualFold(v.Name, "value")
+	isFlag := previous.Operand && name[0] == '-' // Another program's flag has no declaration, only a name.
+	return isFlag || isPair && isSureName(name) || looksGenerated(v.Text)
+}
+
+// AddWords is AddArguments for words that have no declarations, such as those of a raw command.
+func (m *Mask) AddWords(words []string) {
+	values := make([]Value, len(words))
+	for i, word := range words {
+		values[i] = Value{Text: word, Operand: true}
+		if i > 0 && (words[i-1] == "-u" || words[i-1] == "--user") && !m.Full() { // curl takes user:password so.
+			_, password, _ := strings.Cut(word, ":")
+			m.add("", password, false)
+		}
+	}
+	m.AddArguments(values)
+}
+
+func (m *Mask) addSpans(text string, found []span) {
+	for _, at := range found {
+		value := text[at.start:at.end]
+		if m.Full() || strings.Contains(value, Redacted) {
+			continue
+		}
+		m.add("", value, at.sure)
+		if strings.Contains(value, "%") {
+			m.add("", percentDecode(value), at.sure)
+		}
+	}
+}
+
+// add adds a value in all its spellings. One that is not sure to be a secret counts
+// as one in a handler's data only if it looks like one.
+func (m *Mask) add(name, value string, sure bool) {
+	trimmed := strings.TrimSpace(value)
+	if trimmed == "" {
+		return
+	}
+	whole := namedPlaces
+	if sure && tooLongForChance(trimmed) || looksGenerated(trimmed) {
+		whole = everywhere
+	}
+	m.needles = slices.Clip(m.needles) // A copy of the mask shares them.
+	m.put(needle{value, name, whole})
+	if skip(value, 0, isAlphanumeric) == len(value) { // No quoting or encoding changes it.
+		return
+	}
+	quoted, encoded := strconv.Quote(value), jsonw.String(value)
+	for _, spelling := range [...]string{
+		trimmed, quoted[1 : len(quoted)-1], encoded[1 : len(encoded)-1],
+		strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", ampersandInJSON).Replace(encoded[1 : len(encoded)-1]),
+		percentEncode(value, ""),
+		strings.ReplaceAll(percentEncode(value, " "), " ", "+"), // in a query
+		percentEncode(value, "$&+=:@"),                          // in a path
+		percentEncode(value, "$&+,;="),                          // as a password
+	} {
+		m.put(needle{spelling, name, whole})
+	}
+	if !sure || len(value) > MaxURL {
+		return
+	}
+	// A key file is often printed a line at a time, and a long run of letters and
+	// digits survives any other escaping.
+	runs := strings.FieldsFunc(value, func(r rune) bool { return r >= 0x80 || !isAlphanumeric(byte(r)) })
+	for _, part := range append(strings.Split(value, "\n"), runs...) {
+		if part = strings.TrimSpace(part); len(part) >= minLong && part != trimmed {
+			m.put(needle{text: part, reach: nowhere})
+		}
+	}
+}
+
+// tooLongForChance reports whether other data is unlikely to hold the same text.
+// Words are likelier than other text: "administrator" may be a password and a role.
+func tooLongForChance(value string) bool {
+	const minLongWord = 16
+	isWord := skip(value, 0, func(c byte) bool { return isLower(c) || isUpper(c) }) == len(value)
+	return len(value) >= minLongWord || len(value) >= minLong && !isWord
+}
+
 func (m *Mask) put(n needle) {
-	if !slices.Contains(m.needles, n) {
+	covers := func(known needle) bool {
+		return known.text == n.text && known.reach >= n.reach && (n.name == "" || known.name == n.name)
+	}
+	if !slices.ContainsFunc(m.needles, covers) {
 		m.needles = append(m.needles, n)
 	}
 }
 
-// AddURLs adds the secrets inside any URLs in s.
-func (m *Mask) AddURLs(s string) {
-	for _, at := range inURLs(s) {
-		if m.Full() {
-			return
+// occurrences appends the places where text has the needle and accept agrees.
+func (n *needle) occurrences(found []span, text string, accept func(span) bool) []span {
+	for at := 0; ; {
+		i := strings.Index(text[at:], n.text)
+		if i < 0 {
+			return found
 		}
-		value := s[at.start:at.end]
-		weak := len(value) < minAlone && strings.HasPrefix(s[at.end:], "@")
-		m.add(value, weak)
-		if decoded, err := url.PathUnescape(value); err == nil {
-			m.add(decoded, weak)
+		place := span{start: at + i, end: at + i + len(n.text)}
+		if accept(place) {
+			found = append(found, place)
 		}
-		if weak {
-			m.put(needle{text: ":" + value + "@", keep: 1})
-		}
+		at = place.end
 	}
 }
 
-// AddLogin adds the password in a value such as user:password@host. Too much else
-// looks like that for it to be tried on every argument.
-func (m *Mask) AddLogin(s string) {
-	if !strings.Contains(s, "://") {
-		m.AddURLs("://" + s)
+// Repeated masks the known secrets in an argument that the framework repeats.
+func (m Mask) Repeated(text string) string { return replace(text, m.findKnown(nil, text)) }
+
+// Text masks prose, such as an error's message: the known secrets, and whatever
+// else looks like one.
+func (m Mask) Text(text string) string { return replace(text, m.findKnown(findAll(text, false), text)) }
+
+// Hide masks a value as it would be echoed if a call gave it.
+func Hide(value string) string { return replace(value, findAll(value, true)) }
+
+// findKnown appends every place of a known secret. A short one must stand as a
+// whole word, or it would riddle unrelated text.
+func (m Mask) findKnown(found []span, text string) []span {
+	for i := range m.needles {
+		n := &m.needles[i]
+		found = n.occurrences(found, text, func(at span) bool { return len(n.text) >= minLong || standsAlone(text, at) })
 	}
+	return found
 }
 
-// AddRawWords adds the secrets among a raw command's words, which have no
-// declarations, only names.
-func (m *Mask) AddRawWords(words []string) {
-	for i, word := range words {
-		m.AddURLs(word)
-		name, value, inline := strings.Cut(word, "=")
-		switch {
-		case !strings.HasPrefix(name, "-") || !IsName(name) || m.Full():
-		case inline:
-			m.Add(value)
-		case i+1 < len(words):
-			m.Add(words[i+1])
-		}
-	}
+// standsAlone reports whether a place in text is not part of a longer word.
+func standsAlone(text string, at span) bool {
+	afterEscape := byteAt(text, at.start-2) == '\\' || byteAt(text, at.start-3) == '%' // as in \n and %20
+	gluedToFlag := byteAt(text, at.start-2) == '-' && !isNameByte(byteAt(text, at.start-3))
+	joinsLeft := isAlphanumeric(byteAt(text, at.start-1)) && isAlphanumeric(text[at.start]) && !afterEscape && !gluedToFlag
+	joinsRight := isAlphanumeric(byteAt(text, at.end)) && isAlphanumeric(text[at.end-1])
+	return !joinsLeft && !joinsRight
 }
 
-// Text masks prose, such as an error: the known secrets and any inside URLs.
-func (m Mask) Text(s string) string { return replace(s, m.find(inURLs(s), s, true)) }
-
-// Data masks the known secrets in a value that a handler returned.
-func (m Mask) Data(s string) string { return replace(s, m.find(nil, s, false)) }
-
-// URLs masks only the secrets inside URLs.
-func URLs(s string) string { return Mask{}.Text(s) }
-
-// find adds the places of the known secrets, and returns all sorted and merged.
-func (m Mask) find(found []span, s string, weak bool) []span {
-	for _, n := range m.needles {
-		for at := 0; weak || !n.weak; {
-			i := strings.Index(s[at:], n.text)
-			if i < 0 {
-				break
-			}
-			start, end := at+i, at+i+len(n.text)
-			if len(n.text) >= minInside || n.keep > 0 || !wordAt(s, start-1) && !wordAt(s, end) {
-				found = append(found, span{start + n.keep, end - n.keep})
-			}
-			at = end
-		}
-	}
-	if len(found) < 2 {
-		return found
-	}
-	sort.Sort(byStart(found))
-	merged := found[:1]
-	for _, at := range found[1:] {
+// merge sorts places, and joins those that overlap or touch.
+func merge(found []span) []span {
+	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
+	merged := found[:min(len(found), 1)]
+	for _, at := range found {
 		if last := &merged[len(merged)-1]; at.start <= last.end {
 			last.end = max(last.end, at.end)
 		} else {
@@ -155,112 +244,31 @@ func (m Mask) find(found []span, s string, weak bool) []span {
 	return merged
 }
 
-// byStart sorts without another copy of the generic algorithm in every program.
-type byStart []span
-
-func (s byStart) Len() int           { return len(s) }
-func (s byStart) Less(i, j int) bool { return s[i].start < s[j].start }
-func (s byStart) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
-
-func wordAt(s string, i int) bool {
-	return i >= 0 && i < len(s) && ('a' <= s[i]|0x20 && s[i]|0x20 <= 'z' || '0' <= s[i] && s[i] <= '9')
-}
-
-func replace(s string, found []span) string {
+// replace puts Redacted in the places that were found.
+func replace(text string, found []span) string {
 	if len(found) == 0 {
-		return s
+		return text
 	}
 	var b strings.Builder
 	end := 0
-	for _, at := range found {
-		b.WriteString(s[end:at.start])
+	for _, at := range merge(found) {
+		b.WriteString(text[end:at.start])
 		b.WriteString(Redacted)
 		end = at.end
 	}
-	b.WriteString(s[end:])
+	b.WriteString(text[end:])
 	return b.String()
 }
 
-// JSON applies mask to the strings of a valid, compact document, and to keys
-// and whole numbers that are long enough not to match by chance.
-func JSON(doc string, mask func(string) string) string {
-	var out []byte
-	copied := 0
-	for i := 0; i < len(doc); {
-		end := i + 1
-		switch c := doc[i]; {
-		case c == '"':
-			end = jsonw.StringEnd(doc, i)
-		case c == '-' || '0' <= c && c <= '9':
-			for end < len(doc) && !strings.ContainsRune(",]}", rune(doc[end])) {
-				end++
-			}
-		default:
-			i++
-			continue
+// RepeatedJSON applies hide to the strings of a valid, compact document that the
+// framework repeats, and to the keys and numbers that are too long to match by chance.
+func RepeatedJSON(doc string, hide func(string) string) string {
+	const minKey, minNumber = 6, 4
+	return rewrite(doc, func(t token) string {
+		hidden := hide(t.text)
+		if t.isKey && len(t.text) < minKey || t.isNumber && (hidden != Redacted || len(t.text) < minNumber) {
+			return t.text
 		}
-		text := jsonw.Text(doc[i:end])
-		isKey, isNumber := strings.HasPrefix(doc[end:], ":"), doc[i] != '"'
-		masked := mask(text)
-		chance := isKey && len(text) < minInside || isNumber && (masked != Redacted || len(text) < 4)
-		if masked != text && !chance {
-			out = jsonw.AppendString(append(out, doc[copied:i]...), masked)
-			copied = end
-		}
-		i = end
-	}
-	if out == nil {
-		return doc
-	}
-	return string(append(out, doc[copied:]...))
-}
-
-// Copy copies r to w in constant memory, masking as Data does, and with urls also
-// the secrets inside URLs.
-func (m Mask) Copy(w io.Writer, r io.Reader, urls bool) error {
-	hold := 0
-	if urls {
-		hold = maxURL
-	}
-	for _, n := range m.needles {
-		hold = max(hold, len(n.text))
-	}
-	buf, held := make([]byte, 256<<10+4*hold), 0
-	for {
-		n, readErr := r.Read(buf[held:])
-		if held += n; readErr == nil && held < min(len(buf), 4*hold) {
-			continue // or small reads would search the held bytes over and over
-		}
-		out, safe := buf[:held], held
-		if hold > 0 {
-			s := string(out)
-			if readErr == nil {
-				safe = max(0, held-hold)
-				if i := strings.LastIndexAny(s[:safe], " \n"); i >= 0 && safe-i < hold { // keep a URL in one piece
-					safe = i + 1
-				}
-			}
-			var found []span
-			if urls {
-				found = inURLs(s)
-			}
-			found = m.find(found, s, false)
-			for len(found) > 0 && found[len(found)-1].start > safe {
-				found = found[:len(found)-1]
-			}
-			if len(found) > 0 {
-				safe = max(safe, found[len(found)-1].end)
-			}
-			out = []byte(replace(s[:safe], found))
-		}
-		if _, err := w.Write(out); err != nil {
-			return err
-		}
-		held = copy(buf, buf[safe:held])
-		if readErr == io.EOF {
-			return nil
-		} else if readErr != nil {
-			return readErr
-		}
-	}
+		return hidden
+	})
 }

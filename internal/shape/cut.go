@@ -9,8 +9,8 @@ import (
 	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
-// A Cut records that only the first Kept of Total characters or elements of the
-// value at Path are shown.
+// A Cut records that only the first Kept of Total characters, elements or members
+// of the value at Path are shown.
 type Cut struct {
 	Path  string `json:"path"`
 	Kept  int    `json:"kept"`
@@ -40,70 +40,73 @@ func Clip(text string, size int) string {
 	return text
 }
 
-// Largest returns the largest n from low to high that fits, or 0 if none does.
-func Largest(low, high int, fits func(n int) bool) int {
-	return search(low, high, fits, func(int, int) bool { return false })
-}
-
-// NearlyLargest is like [Largest] with fewer tries: its n may be 2% too small.
-func NearlyLargest(low, high int, fits func(n int) bool) int {
-	return search(low, high, fits, func(best, high int) bool { return best > 0 && high-best <= best/64 })
-}
-
-func search(low, high int, fits func(n int) bool, closeEnough func(best, high int) bool) int {
-	best := 0
-	for low <= high && !closeEnough(best, high) {
-		if n := low + (high-low)/2; fits(n) {
-			best = n
-			low = n + 1
-		} else {
-			high = n - 1
-		}
-	}
-	return best
-}
-
 // elementShare is the least room an array's element gets, so that a long array
 // loses elements before its short strings lose their ends.
 const elementShare = 1024
 
-// Shorten cuts each string and array in doc to about room bytes, and each string
-// to chars characters unless that is 0. The paths of the cuts begin with at.
-func Shorten(doc string, at Path, room, chars int) (string, []Cut) {
-	c := cutter{chars: chars}
-	c.value(doc, at, room)
+// Limits say how much of each value is kept.
+type Limits struct {
+	// Room is about how many bytes each string and array may take.
+	Room int
+	// Chars is how many characters each string may have. Zero is no limit.
+	Chars int
+	// Members is how many members each object that is longer than Room may have.
+	// Zero is no limit, and NoMembers leaves none.
+	Members int
+}
+
+// NoMembers is the [Limits.Members] that empties every long object.
+const NoMembers = -1
+
+// Shorten cuts the values in doc to the limits. The paths of the cuts begin with at.
+func Shorten(doc string, at Path, limits Limits) (string, []Cut) {
+	c := cutter{Limits: limits}
+	c.value(doc, at, limits.Room)
 	return string(c.out), c.cuts
 }
 
 type cutter struct {
-	out   jsonw.Buffer
-	cuts  []Cut
-	chars int
+	Limits
+	out  jsonw.Buffer
+	cuts []Cut
 }
 
 func (c *cutter) value(raw string, at Path, room int) {
 	switch {
-	case len(raw) <= room && (c.chars == 0 || len(raw) <= c.chars+2), !strings.ContainsRune(`"[{`, rune(raw[0])):
+	case len(raw) <= room && (c.Chars == 0 || len(raw) <= c.Chars+2), !strings.ContainsRune(`"[{`, rune(raw[0])):
 		c.out = append(c.out, raw...)
 	case raw[0] == '"':
 		c.text(jsonw.Text(raw), at, room)
 	case raw[0] == '[':
 		c.array(raw, at, room)
 	default:
-		c.out = append(c.out, '{')
-		jsonw.Each(raw, func(key, member string) bool {
+		c.object(raw, at, room)
+	}
+}
+
+func (c *cutter) object(raw string, at Path, room int) {
+	limited := c.Members != 0 && len(raw) > room
+	kept, total := 0, 0
+	c.out = append(c.out, '{')
+	jsonw.Each(raw, func(key, member string) bool {
+		total++
+		if !limited || kept < c.Members {
+			kept++
 			c.out.Raw(key, "")
 			c.value(member, append(at, key), room)
-			return true
-		})
-		c.out.Close('}')
+		}
+		return true
+	})
+	c.out.Close('}')
+	if kept < total {
+		c.cuts = append(c.cuts, Cut{at.String(), kept, total})
 	}
 }
 
 func (c *cutter) text(s string, at Path, room int) {
 	end, kept := len(s), 0
 	for i, r := range s {
-		if room -= Width(r); room < 0 || kept == c.chars && c.chars > 0 {
+		if room -= Width(r); room < 0 || kept == c.Chars && c.Chars > 0 {
 			end = i
 			c.cuts = append(c.cuts, Cut{at.String(), kept, kept + utf8.RuneCountInString(s[i:])})
 			break

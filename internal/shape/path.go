@@ -4,6 +4,7 @@ package shape
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
@@ -136,4 +137,26 @@ func Join(paths []Path) string {
 		names[i] = p.String()
 	}
 	return strings.Join(names, ", ")
+}
+
+// DeepPath returns the first few names on the way to where doc nests beyond MaxDepth.
+func DeepPath(doc string) Path {
+	const names = 8
+	var path Path
+	for depth := range names {
+		index, isArray := 0, doc[0] == '['
+		jsonw.Each(doc, func(key, part string) bool {
+			if !jsonw.Deeper(part, MaxDepth-depth-1) {
+				index++
+				return true
+			}
+			if isArray {
+				key = strconv.Itoa(index)
+			}
+			path = append(path, key)
+			doc = part
+			return false
+		})
+	}
+	return path
 }

@@ -84,9 +84,15 @@ type walker struct {
 	deep    bool
 }
 
+// tooDeep reports whether the walk has passed MaxDepth, here or before.
+func (w *walker) tooDeep(depth int) bool {
+	w.deep = w.deep || depth > MaxDepth
+	return w.deep
+}
+
 // value writes what n selects of raw, and reports whether that is anything.
 func (w *walker) value(raw string, n *node, depth int) bool {
-	if w.deep = w.deep || depth > MaxDepth; w.deep {
+	if w.tooDeep(depth) {
 		return false
 	}
 	n.met = true
@@ -110,7 +116,7 @@ func (w *walker) parts(raw string, n *node, depth int) (kept bool) {
 		w.out = append(w.out, '[')
 		jsonw.Each(raw, func(_, element string) bool {
 			w.out.Next()
-			if w.deep = w.deep || depth >= MaxDepth; !w.deep {
+			if !w.tooDeep(depth + 1) {
 				w.parts(element, n, depth+1)
 			}
 			return !w.deep
@@ -149,7 +155,7 @@ func (w *walker) copy(raw string, depth int) bool {
 		w.out = append(w.out, raw...)
 		return raw != "null"
 	}
-	if w.deep = w.deep || depth >= MaxDepth; w.deep {
+	if w.tooDeep(depth + 1) {
 		return false
 	}
 	start := len(w.out)
@@ -161,7 +167,8 @@ func (w *walker) copy(raw string, depth int) bool {
 			return !w.deep
 		}
 		mark := len(w.out)
-		if w.out.Raw(key, ""); !w.copy(part, depth+1) {
+		w.out.Raw(key, "")
+		if !w.copy(part, depth+1) {
 			w.out = w.out[:mark]
 		}
 		return !w.deep

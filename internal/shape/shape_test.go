@@ -115,7 +115,7 @@ func TestShorten(t *testing.T) {
 		{`["ab","cdef"]`, `["ab","cd"]`, 100, 2, []shape.Cut{{Path: "at.1", Kept: 2, Total: 4}}},
 		{`[10,20,30,40]`, `[10,20]`, 7, 0, []shape.Cut{{Path: "at", Kept: 2, Total: 4}}},
 	} {
-		got, cuts := shape.Shorten(c.doc, shape.Path{"at"}, c.room, c.chars)
+		got, cuts := shape.Shorten(c.doc, shape.Path{"at"}, shape.Limits{Room: c.room, Chars: c.chars})
 		assert.Equal(t, c.want, got)
 		assert.Equal(t, c.cuts, cuts, c.doc)
 	}
@@ -130,8 +130,5 @@ func TestLargest(t *testing.T) {
 		fits := func(n int) bool { return n <= limit }
 		want := min(limit, 1000)
 		require.Equal(t, want, shape.Largest(1, 1000, fits))
-		nearly := shape.NearlyLargest(1, 1000, fits)
-		require.LessOrEqual(t, nearly, want)
-		require.GreaterOrEqual(t, 100*nearly, 98*want)
 	}
 }

@@ -75,6 +75,9 @@ func Split(line string) (words []string, rest string, err error) {
 			word = append(word, c)
 		case c == '\'' || c == '"':
 			quote, open = c, true
+		case (c == '<' || c == '>') && len(word) == 1 && '0' <= word[0] && word[0] <= '9' && line[i-1] == word[0]: // as in 2>log
+			rest = line[i-1:]
+			open = false
 		case strings.IndexByte("|&;<>", c) >= 0, c == '#' && !open:
 			rest = line[i:]
 		case strings.IndexByte(" \t\r\n", c) < 0:

@@ -52,11 +52,18 @@ func (p *Param) ShownDefault() string {
 		return ""
 	}
 	var reader schema.Reader
-	value := reader.Text(p.Node, p.Meta.Default, schema.Place{Secret: p.Secret})
-	if len(reader.Secrets) > 0 {
+	value := reader.Text(p.Node, p.Meta.Default, p.ValuePlace())
+	if slices.ContainsFunc(reader.Texts, func(v secret.Value) bool { return v.Secret }) {
 		return jsonw.String(secret.Redacted)
 	}
-	return secret.JSON(value, secret.URLs)
+	var mask secret.Mask
+	mask.AddArguments(reader.Texts)
+	return secret.RepeatedJSON(value, mask.Repeated)
+}
+
+// ValuePlace returns where the parameter's value stands, for a [schema.Reader].
+func (p *Param) ValuePlace() schema.Place {
+	return schema.Place{Name: p.Key, Secret: p.Secret, Public: p.Meta.NotSecret}
 }
 
 // Spellings returns the ways to type a flag, such as --lines and -n. An operand has none.

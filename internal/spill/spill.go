@@ -7,21 +7,25 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
+// A file is kept for a day, unless the app's newer files reach one of the limits first.
 const (
+	// MaxTotal is how many bytes the files of one app may take together.
+	MaxTotal = 256 << 20
+	maxFiles = 2000
 	lifetime = 24 * time.Hour
-	// sweepBatch bounds the cost of one sweep in a server that spills often.
-	sweepBatch = 1000
-	prefix     = "spill-"
+
+	prefix = "spill-"
 )
 
-// Create makes a new file that only this user can read, in the app's private
-// folder under the temporary one, and removes the app's files older than a day.
-func Create(app, ext string) (*os.File, error) {
+// create makes a new file that only this user can read, in the app's private
+// folder under the temporary one.
+func create(app, ext string) (*os.File, error) {
 	name := strings.Map(func(r rune) rune {
 		if strings.ContainsRune(` /\:`, r) {
 			return '-'
@@ -42,21 +46,26 @@ func Create(app, ext string) (*os.File, error) {
 	if !info.IsDir() || !private(info) {
 		return nil, fmt.Errorf("%s is not a folder that only this user can open", dir)
 	}
-	sweep(dir)
 	return os.CreateTemp(dir, prefix+"*"+ext)
 }
 
-// sweep is housekeeping: what it can't remove now is tried again next time.
-func sweep(dir string) {
-	f, err := os.Open(dir)
-	if err != nil {
-		return
+// sweep removes the files beside a new one that are too old or too many. It is
+// housekeeping: what it can't remove now is tried again next time.
+func sweep(newest string) {
+	dir := filepath.Dir(newest)
+	entries, _ := os.ReadDir(dir)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(info.Name(), prefix) {
+			files = append(files, info)
+		}
 	}
-	defer f.Close()
-	names, _ := f.Readdirnames(sweepBatch)
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if info, err := os.Lstat(path); err == nil && strings.HasPrefix(name, prefix) && time.Since(info.ModTime()) > lifetime {
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for i, info := range files {
+		total += info.Size()
+		path := filepath.Join(dir, info.Name())
+		if path != newest && (total > MaxTotal || i >= maxFiles || time.Since(info.ModTime()) > lifetime) {
 			_ = os.Remove(path)
 		}
 	}
@@ -64,7 +73,7 @@ func sweep(dir string) {
 
 // Write saves a JSON document and returns its path.
 func Write(app, doc string) (string, error) {
-	f, err := Create(app, ".json")
+	f, err := create(app, ".json")
 	if err != nil {
 		return "", err
 	}
@@ -73,5 +82,6 @@ func Write(app, doc string) (string, error) {
 		_ = os.Remove(f.Name())
 		return "", err
 	}
+	sweep(f.Name())
 	return f.Name(), nil
 }

@@ -12,7 +12,7 @@ const heldSize = 64 << 10
 // A Spool keeps a copy of what is written to it, in case that is needed. It
 // reports a failure only then.
 type Spool struct {
-	// App names the folder, as for [Create].
+	// App is the name of the app, whose folder gets the file.
 	App string
 	// Limit is the most bytes that are worth keeping. Zero is no limit.
 	Limit int
@@ -39,7 +39,7 @@ func (s *Spool) overLimit() bool { return s.Limit > 0 && s.size > s.Limit }
 
 func (s *Spool) flush() {
 	if s.file == nil && s.err == nil {
-		s.file, s.err = Create(s.App, ".log")
+		s.file, s.err = create(s.App, ".log")
 	}
 	if s.err == nil {
 		_, s.err = s.held.WriteTo(s.file)
@@ -61,6 +61,7 @@ func (s *Spool) Keep() (string, error) {
 		s.Discard()
 		return "", err
 	}
+	sweep(s.file.Name())
 	return s.file.Name(), nil
 }
 

@@ -1,0 +1,49 @@
+package extend
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/agcli-go/agcli/internal/secret"
+)
+
+// IsSecretName reports whether text under this name is a secret, unless it is
+// declared otherwise. That holds for "db-password", and not for "page-token".
+func IsSecretName(name string) bool { return secret.IsName(name) }
+
+// A Mask holds secrets that are not the current call's, such as those that an
+// earlier call stored, and takes them out by the rules that answers follow. The
+// zero Mask is empty.
+type Mask struct{ mask secret.Mask }
+
+// Add adds a secret, with the name that it was given under.
+func (m *Mask) Add(name, value string) { m.mask.AddNamed(name, value) }
+
+// AddInside adds the secrets that an argument shows by its form, such as the
+// password of a URL.
+func (m *Mask) AddInside(argument string) { m.mask.AddWords([]string{argument}) }
+
+// Text masks prose, such as an error's message, generously.
+func (m *Mask) Text(text string) string { return m.mask.Text(text) }
+
+// Arguments masks JSON that repeats a call's arguments, such as the preview of a
+// request, as generously as the echo of a call. Otherwise it is like [Mask.Data].
+func (m *Mask) Arguments(doc json.RawMessage) (masked json.RawMessage, changed bool) {
+	return maskJSON(doc, func(compact string) string { return secret.RepeatedJSON(compact, m.mask.Repeated) })
+}
+
+// Data masks JSON only where it certainly holds one of the secrets. It returns the
+// JSON without white space, and reports whether anything was masked. Text that is
+// not JSON is masked whole.
+func (m *Mask) Data(doc json.RawMessage) (masked json.RawMessage, changed bool) {
+	return maskJSON(doc, m.mask.Data)
+}
+
+func maskJSON(doc json.RawMessage, mask func(compact string) string) (json.RawMessage, bool) {
+	var compact bytes.Buffer
+	if json.Compact(&compact, doc) != nil {
+		return json.RawMessage(`"` + secret.Redacted + `"`), true
+	}
+	masked := mask(compact.String())
+	return json.RawMessage(masked), masked != compact.String()
+}

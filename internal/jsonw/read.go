@@ -1,0 +1,87 @@
+package jsonw
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Each calls f with the key (for an object) and raw value of each part of doc,
+// a valid array or object, until f returns false.
+func Each(doc string, f func(key, raw string) bool) {
+	gjson.Result{Type: gjson.JSON, Raw: doc}.ForEachRaw(f)
+}
+
+// Elements returns the raw elements of a valid array.
+func Elements(doc string) (list []string) {
+	Each(doc, func(_, raw string) bool {
+		list = append(list, raw)
+		return true
+	})
+	return list
+}
+
+// Member returns the raw value of key in a valid object, or "".
+func Member(doc, key string) (value string) {
+	Each(doc, func(k, raw string) bool {
+		if k == key {
+			value = raw
+		}
+		return k != key
+	})
+	return value
+}
+
+// Text returns the content of a JSON string, and any other value as it is written.
+func Text(raw string) string {
+	switch {
+	case raw == "" || raw[0] != '"':
+		return raw
+	case strings.IndexByte(raw, '\\') < 0:
+		return raw[1 : len(raw)-1]
+	}
+	return gjson.Parse(raw).Str
+}
+
+// Deeper reports whether doc nests more than limit levels. It need not be valid.
+func Deeper(doc string, limit int) bool {
+	if len(doc) <= limit {
+		return false
+	}
+	depth := 0
+	for i := 0; i < len(doc); i++ {
+		switch doc[i] {
+		case '{', '[':
+			if depth++; depth > limit {
+				return true
+			}
+		case '}', ']':
+			depth--
+		case '"':
+			i = StringEnd(doc, i) - 1
+		}
+	}
+	return false
+}
+
+// StringEnd returns the index after the JSON string that opens at doc[i].
+func StringEnd(doc string, i int) int {
+	for i++; i < len(doc); i++ {
+		switch doc[i] {
+		case '\\':
+			i++
+		case '"':
+			return i + 1
+		}
+	}
+	return len(doc)
+}
+
+// Texts returns the elements of a valid array, each as [Text] does.
+func Texts(array string) []string {
+	texts := Elements(array)
+	for i := range texts {
+		texts[i] = Text(texts[i])
+	}
+	return texts
+}
