@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -37,19 +36,20 @@ type file struct {
 
 // files returns every row, and agcli cuts the page.
 func files(ctx context.Context, c *agcli.Call, in filesInput) ([]file, error) {
-	if err := checkFolder(in.Dir); err != nil {
+	dir, err := locateFolder(c, in.Dir)
+	if err != nil {
 		return nil, err
 	}
+	defer dir.close()
 	var rows []file
-	root := in.Dir + string(filepath.Separator) // which follows a link to a folder
-	err := filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+	err = fs.WalkDir(dir, ".", func(below string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() {
 			var info fs.FileInfo
 			if info, err = d.Info(); err == nil {
-				rows = append(rows, file{path, info.Size(), info.ModTime().UTC().Truncate(time.Second)})
+				rows = append(rows, file{filepath.Join(in.Dir, below), info.Size(), info.ModTime().UTC().Truncate(time.Second)})
 			}
 		}
-		if path == root && err != nil {
+		if below == "." && err != nil {
 			return err
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // what was removed meanwhile is no gap
@@ -61,10 +61,19 @@ func files(ctx context.Context, c *agcli.Call, in filesInput) ([]file, error) {
 	return rows, err
 }
 
-func checkFolder(path string) error {
-	info, err := os.Stat(path) // agcli gives a missing file exit 3, and a forbidden one exit 4
-	if err == nil && !info.IsDir() {
-		return agcli.Errorf(agcli.ExitUsage, "%s is not a folder", path).WithFix("Name a folder, such as %s.", filepath.Dir(path))
+// locateFolder is [locate] for a path that must be a folder.
+func locateFolder(c *agcli.Call, path string) (*location, error) {
+	dir, err := locate(c, path)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	info, err := dir.Stat(".") // agcli gives a missing file exit 3, and a forbidden one exit 4
+	if err == nil && !info.IsDir() {
+		err = agcli.Errorf(agcli.ExitUsage, "%s is not a folder", path).WithFix("Name a folder, such as %s.", filepath.Dir(path))
+	}
+	if err != nil {
+		dir.close()
+		return nil, err
+	}
+	return dir, nil
 }

@@ -21,7 +21,8 @@ func grepCommand() *agcli.Command {
 		Usage:   grepUsage,
 		Summary: "Print the lines that match a pattern, as grep does",
 		Details: "Reads standard input without a path, or for -. Exits 0 if a line matched, 1 if none did and 2 after an error. " +
-			"Patterns are grep's, without back-references. Classes such as \\w are ASCII, and \\< and \\> both mean \\b.",
+			"Patterns are grep's, without back-references. Words have the letters of any script, unless the locale is C or POSIX. " +
+			"Classes such as [:alpha:] are ASCII.",
 		Examples: []string{"grep -n TODO main.go", "grep -Eic 'error|fatal' app.log"},
 		Safety:   agcli.ReadOnly,
 		Handler:  agcli.Raw(grep),
@@ -31,7 +32,7 @@ func grepCommand() *agcli.Command {
 // grep returns as soon as ctx ends, though a read of a pipe or terminal can't be interrupted.
 func grep(ctx context.Context, c *agcli.Call, args []string) int {
 	done := make(chan int, 1)
-	go func() { done <- runGrep(ctx, c.IO, args) }()
+	go func() { done <- runGrep(ctx, c, args) }()
 	select {
 	case status := <-done:
 		if ctx.Err() == nil {
@@ -72,8 +73,9 @@ func parseGrep(args []string) (on map[rune]bool, operands []string, err error) {
 	return on, operands, nil
 }
 
-func runGrep(ctx context.Context, std agcli.IO, args []string) int {
-	g := grepper{IO: std, out: bufio.NewWriter(std.Stdout)}
+func runGrep(ctx context.Context, c *agcli.Call, args []string) int {
+	std := c.IO
+	g := grepper{IO: std, call: c, out: bufio.NewWriter(std.Stdout)}
 	var operands []string
 	var err error
 	switch g.on, operands, err = parseGrep(args); {
@@ -86,7 +88,7 @@ func runGrep(ctx context.Context, std agcli.IO, args []string) int {
 	case g.on['E'] && g.on['F']:
 		err = errors.New("-E and -F exclude each other")
 	default:
-		g.match, err = compile(operands[0], g.on['E'], g.on['F'], g.on['i'])
+		g.match, err = compile(operands[0], g.on['E'], g.on['F'], g.on['i'], wordCharsOf(c.Getenv))
 	}
 	if err != nil {
 		fmt.Fprintf(std.Stderr, "grep: %v\nUsage: ops %s\n", err, grepUsage)
@@ -115,6 +117,7 @@ func runGrep(ctx context.Context, std agcli.IO, args []string) int {
 
 type grepper struct {
 	agcli.IO
+	call  *agcli.Call
 	out   *bufio.Writer
 	on    map[rune]bool
 	match func(line []byte) bool
@@ -127,7 +130,13 @@ func (g *grepper) file(ctx context.Context, path string) {
 		g.search(ctx, "(standard input)", g.Stdin)
 		return
 	}
-	f, err := os.Open(path)
+	at, err := locate(g.call, path)
+	if err != nil {
+		g.fail(path, err)
+		return
+	}
+	defer at.close()
+	f, err := at.open(".")
 	if err != nil {
 		g.fail(path, err)
 		return

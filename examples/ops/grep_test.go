@@ -164,3 +164,41 @@ func TestGrepRefusesItsOwnOutput(t *testing.T) {
 	o := s.run(s.command("sh", "-c", "ops --timeout=2s grep x a >>a"))
 	assert.Equal(t, outcome{stderr: "grep: a: input file is also the output\n", code: 2}, o)
 }
+
+func TestWordBoundariesAgreeWithGNU(t *testing.T) {
+	needGNUGrep(t)
+	s := newSandbox(t)
+	const text = "café\ncaf x\nécaf\né\na é\naéa\n€a€\n日本a\n٣a\nकिa\ne\u0301a\n²a\n_a\na-a\n-\n\nÉa\n"
+	gnu := func(locale, mode, pattern string) outcome {
+		cmd := s.command("grep", mode, "--", pattern)
+		cmd.Env = append(cmd.Env, "LC_ALL="+locale)
+		cmd.Stdin = strings.NewReader(text)
+		return s.run(cmd)
+	}
+	if gnu("C.UTF-8", "-c", "^.$").stdout != "2\n" {
+		testenv.Missing(t, "needs the locale C.UTF-8")
+	}
+	agree := func(locale, mode, pattern string) {
+		app := newApp()
+		app.Getenv = func(name string) string { return map[string]string{"LC_ALL": locale}[name] }
+		var out strings.Builder
+		code := app.Run(t.Context(), []string{"grep", mode, "--", pattern}, agcli.IO{Stdin: strings.NewReader(text), Stdout: &out})
+		want := gnu(locale, mode, pattern)
+		assert.Equal(t, outcome{stdout: want.stdout, code: want.code}, outcome{stdout: out.String(), code: int(code)}, "LC_ALL=%s grep %s %s", locale, mode, pattern)
+	}
+	for _, pattern := range strings.Fields(`\<caf\> \bcaf\b caf\B \<a a\> a\< \>a \<é é\> \Ba \w\>`) {
+		agree("C.UTF-8", "-n", pattern)
+		agree("C.UTF-8", "-in", pattern)
+		agree("C", "-n", pattern)
+	}
+	pieces := strings.Fields(`\< \> \b \B \< \> a é a* é? caf . \w \W \w+ (a|\<é) -`)
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		pattern := []string{"", "", "^"}[random.IntN(3)]
+		for range 1 + random.IntN(4) {
+			pattern += pieces[random.IntN(len(pieces))]
+		}
+		agree("C.UTF-8", "-En", pattern+[]string{"", "", "$"}[random.IntN(3)])
+	}
+	assert.Equal(t, 2, s.run(s.command("ops", "grep", `a\>*`)).code)
+}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io/fs"
-	"os"
 
 	"github.com/agcli-go/agcli"
 )
@@ -28,10 +27,15 @@ func logs(ctx context.Context, c *agcli.Call) (any, error) {
 	if c.Surface == agcli.CLI { // a server's own pipes carry its protocol
 		pipes = fs.ModeNamedPipe
 	}
-	if err := checkFile(c, path, pipes); err != nil {
+	at, err := locate(c, path)
+	if err != nil {
 		return nil, err
 	}
-	f, err := os.Open(path)
+	defer at.close()
+	if err := checkFile(c, at, pipes); err != nil {
+		return nil, err
+	}
+	f, err := at.open(".")
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +55,9 @@ func logs(ctx context.Context, c *agcli.Call) (any, error) {
 
 // checkFile requires a regular file, or one of the type also. It comes before
 // opening, which can block.
-func checkFile(c *agcli.Call, path string, also fs.FileMode) error {
-	switch info, err := os.Stat(path); {
+func checkFile(c *agcli.Call, at *location, also fs.FileMode) error {
+	path := at.path
+	switch info, err := at.Stat("."); {
 	case err != nil:
 		return err
 	case info.IsDir():

@@ -1,5 +1,8 @@
 // Ops inspects a machine and deploys folders on it. It shows each kind of agcli
 // command doing real work, one to a file.
+//
+// Over MCP, its commands read only inside the folders that OPS_FOLDERS lists, or
+// else inside the working directory.
 package main
 
 import (
@@ -26,7 +29,10 @@ func newApp() *agcli.App {
 			logsCommand(),
 			watchCommand(),
 			grepCommand(),
-			{Usage: "git [args...]", Summary: "Run git", Handler: agcli.Exec("git"), Examples: []string{"git log --oneline -5"}},
+			{
+				Usage: "git [args...]", Summary: "Run git", Handler: agcli.Exec("git"), Examples: []string{"git log --oneline -5"},
+				Only: agcli.CLI, // Git can read any file and start any program.
+			},
 			releaseCommand(),
 			doctorCommand(),
 			mcp.Command(nil),

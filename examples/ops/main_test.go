@@ -30,7 +30,7 @@ import (
 // TestMain puts this binary on PATH as ops, so that tests run the real process.
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) != "ops" {
-		for _, name := range []string{"OPS_HOME", "OPS_TOKEN", "OPS_ENDPOINT", "OPS_FORMAT"} {
+		for _, name := range []string{"OPS_HOME", "OPS_TOKEN", "OPS_ENDPOINT", "OPS_FORMAT", foldersVariable} {
 			_ = os.Unsetenv(name)
 		}
 		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")

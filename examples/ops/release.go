@@ -75,9 +75,11 @@ type deployment struct {
 }
 
 func deploy(ctx context.Context, c *agcli.Call, in deployInput) (*deployment, error) {
-	if err := checkFolder(in.Dir); err != nil {
+	source, err := locateFolder(c, in.Dir)
+	if err != nil {
 		return nil, err
 	}
+	defer source.close()
 	s, err := openStore(ctx, c)
 	if err != nil {
 		return nil, err
@@ -98,7 +100,7 @@ func deploy(ctx context.Context, c *agcli.Call, in deployInput) (*deployment, er
 	}
 
 	var t *tree
-	if err := c.Step("scan", func() (err error) { t, err = scan(ctx, c, in.Dir, s.home); return err }); err != nil {
+	if err := c.Step("scan", func() (err error) { t, err = scan(ctx, c, source, s.home); return err }); err != nil {
 		return nil, err
 	}
 	r.Source, r.Files, r.Bytes = t.root, t.files, t.bytes

@@ -237,3 +237,19 @@ func TestDeployKeepsLinksAndModes(t *testing.T) {
 	s.ops(0, "release", "purge", "--confirm", "--yes")
 	assert.FileExists(t, s.path("shared/data"), "a purge follows no link")
 }
+
+func TestAStoreOfTheFirstReleaseOpens(t *testing.T) {
+	s := newSandbox(t)
+	for n, record := range []string{
+		`{"tag":"r1","current":false,"deployed":"2026-01-01T00:00:00Z","source":"/srv/site","files":1,"bytes":3}`,
+		`{"tag":"v2","current":false,"previous":"r1","deployed":"2026-01-01T00:00:00Z","source":"/srv/site","files":1,"bytes":3}`,
+	} {
+		s.write(fmt.Sprintf("../state/releases/%d/release.json", n+1), record)
+		s.write(fmt.Sprintf("../state/releases/%d/files/a", n+1), "hi\n")
+	}
+	s.link("../state/current", "releases/2/files")
+	assert.Equal(t, `[["v2",true],["r1",false]]`, s.ops(0, "release", "list").Get("result.items.#.[tag,current]").Raw)
+	assert.Equal(t, "r1", s.ops(0, "release", "rollback", "--confirm").Get("result.to").Str)
+	s.write("site/a", "new\n")
+	assert.Equal(t, "r3", s.serveMCP()("release_deploy", "site").Get("result.tag").Str)
+}

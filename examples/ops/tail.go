@@ -105,6 +105,16 @@ func (t *tail) read(buf []byte) (busy bool, err error) {
 	return n == len(buf), nil
 }
 
+// abandon stops in the middle of the file. It announces the bytes up to size that
+// were not shown, with those of the unfinished line.
+func (t *tail) abandon(size int64) {
+	t.line = t.line[:0]
+	if unread := size - t.start; unread > 0 {
+		_ = t.call.Event("unread", place{t.file.Name(), t.start, unread})
+		t.call.Warn("%d bytes of %s from offset %d on were not shown", unread, t.file.Name(), t.start)
+	}
+}
+
 // flush ends the line, and emits it if any of it is new.
 func (t *tail) flush() {
 	line, where := t.line, place{t.file.Name(), t.start, t.offset - t.start}

@@ -16,6 +16,7 @@ import (
 
 // A tree is what a deploy copies.
 type tree struct {
+	source  *location
 	root    string // absolute, without links
 	entries []entry
 	files   int
@@ -28,22 +29,15 @@ type entry struct {
 	target string // of a link
 }
 
-// scan lists what is in dir, except for the state folder home.
-func scan(ctx context.Context, c *agcli.Call, dir, home string) (*tree, error) {
-	if !filepath.IsAbs(dir) {
-		wd, err := os.Getwd()
-		if err != nil {
-			return nil, err
-		}
-		dir = wd + string(filepath.Separator) + dir // Abs would take .. to undo a link in wd
-	}
-	root, err := filepath.EvalSymlinks(dir)
+// scan lists what is in source, except for the state folder home.
+func scan(ctx context.Context, c *agcli.Call, source *location, home string) (*tree, error) {
+	root, err := source.resolved()
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{root: root}
+	t := &tree{source: source, root: root}
 	state, _ := os.Stat(home) // nil in a dry run before the first deploy
-	err = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+	err = fs.WalkDir(source, ".", func(below string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -51,10 +45,9 @@ func scan(ctx context.Context, c *agcli.Call, dir, home string) (*tree, error) {
 		if err != nil {
 			return err
 		}
-		e := entry{mode: info.Mode()}
-		e.path, _ = filepath.Rel(root, path) // both are absolute
+		e := entry{path: filepath.FromSlash(below), mode: info.Mode()}
 		switch {
-		case os.SameFile(info, state) && path == root:
+		case os.SameFile(info, state) && below == ".":
 			return agcli.Errorf(agcli.ExitUsage, "%s is the state folder", root).WithFix("Name another folder, or change OPS_HOME.")
 		case os.SameFile(info, state):
 			c.Warn("%s is left out: it is the state folder", e.path)
@@ -62,7 +55,7 @@ func scan(ctx context.Context, c *agcli.Call, dir, home string) (*tree, error) {
 		case e.mode.IsRegular():
 			t.files, t.bytes = t.files+1, t.bytes+info.Size()
 		case e.mode.Type() == fs.ModeSymlink:
-			if e.target, err = t.relink(path); err != nil {
+			if e.target, err = t.relink(c, e.path); err != nil {
 				return err
 			}
 			if filepath.IsAbs(e.target) {
@@ -86,8 +79,15 @@ func scan(ctx context.Context, c *agcli.Call, dir, home string) (*tree, error) {
 
 // relink returns the target for the copy of a link: relative if it leads into
 // the tree, so that it leads into the copy, and absolute if it leads out.
-func (t *tree) relink(link string) (string, error) {
-	target, err := os.Readlink(link)
+// The caller must be allowed to read what it leads to, since a release is served.
+func (t *tree) relink(c *agcli.Call, below string) (string, error) {
+	link := filepath.Join(t.root, below)
+	end, err := locate(c, link)
+	if err != nil {
+		return "", err
+	}
+	end.close()
+	target, err := t.source.readlink(below)
 	if err != nil {
 		return "", err
 	}
@@ -124,7 +124,7 @@ func (t *tree) copy(ctx context.Context, c *agcli.Call, dir string) (err error) 
 		var err error
 		switch to := filepath.Join(dir, e.path); {
 		case e.mode.IsRegular():
-			err = copyFile(to, filepath.Join(t.root, e.path), e.mode.Perm(), advance, synced)
+			err = t.copyFile(to, e, advance, synced)
 		case e.mode.IsDir():
 			if err = os.Mkdir(to, 0o700); err == nil {
 				err = os.Chmod(to, e.mode&(fs.ModePerm|fs.ModeSticky)|0o700) // its owner has to fill it, and to purge it
@@ -171,8 +171,8 @@ func (s *syncer) wait() error {
 	return s.err
 }
 
-func copyFile(to, from string, perm fs.FileMode, advance func(bytes int64) error, synced *syncer) (err error) {
-	src, err := os.Open(from)
+func (t *tree) copyFile(to string, e entry, advance func(bytes int64) error, synced *syncer) (err error) {
+	src, err := t.source.open(e.path)
 	if err != nil {
 		return err
 	}
@@ -197,5 +197,5 @@ func copyFile(to, from string, perm fs.FileMode, advance func(bytes int64) error
 			return err
 		}
 	}
-	return dst.Chmod(perm)
+	return dst.Chmod(e.mode.Perm())
 }

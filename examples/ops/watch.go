@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -17,6 +18,7 @@ func watchCommand() *agcli.Command {
 		Summary: "Stream the lines that are added to a file, until a signal or --timeout",
 		Details: "Each line is a log event. The named events are watching, once the file is open; rotated and truncated, " +
 			"before the lines of the new text; and cut, after a line of over 16 KiB, with its place in the file. " +
+			"What was added before the end is still shown, for up to 2 seconds; unread then gives the place of the rest. " +
 			"The file is read every 25 ms, so a line that is truncated away sooner is not seen.",
 		Examples: []string{"watch app.log --timeout 30s"},
 		Params:   map[string]agcli.Param{"file": {Help: "The log; its name is followed through rotation"}},
@@ -30,11 +32,15 @@ func watchCommand() *agcli.Command {
 const (
 	pollEvery = 25 * time.Millisecond
 	linger    = time.Minute // how long a rotated file is kept open while nothing is added
+	// drainTime is how long the files are still read after the end. It is well within
+	// the five seconds that agcli waits for a handler.
+	drainTime = 2 * time.Second
+	drainStep = 64 << 10 // bytes that are read between looks at the clock
 )
 
 func watch(ctx context.Context, c *agcli.Call) (any, error) {
 	w := &watcher{call: c, path: c.String("file"), buf: make([]byte, 1<<20)}
-	if err := checkFile(c, w.path, 0); err != nil {
+	if err := checkFile(c, &location{path: w.path}, 0); err != nil {
 		return nil, err
 	}
 	first, err := openTail(c, w.path)
@@ -53,14 +59,10 @@ func watch(ctx context.Context, c *agcli.Call) (any, error) {
 	if err := c.Event("watching", place{Path: w.path, Offset: first.start}); err != nil {
 		return nil, err
 	}
-	for {
-		ended := ctx.Err() // what was written before the end is still read
+	for ctx.Err() == nil {
 		busy, err := w.poll()
 		if err != nil {
 			return nil, err
-		}
-		if ended != nil {
-			return nil, ended
 		}
 		if !busy {
 			select {
@@ -69,6 +71,7 @@ func watch(ctx context.Context, c *agcli.Call) (any, error) {
 			}
 		}
 	}
+	return nil, cmp.Or(w.drain(time.Now().Add(drainTime)), ctx.Err())
 }
 
 // A watcher follows a name. It goes on reading the files that had the name
@@ -87,11 +90,7 @@ func (w *watcher) poll() (busy bool, err error) {
 		return false, err
 	}
 	for i, t := range w.tails {
-		if i > w.live {
-			w.tails[w.live].flush()
-			w.tails[w.live].active, w.live = time.Now(), i
-			_ = w.call.Event("rotated", place{Path: w.path}) // a failed write ends the context
-		}
+		w.turnTo(i)
 		if busy, err := t.read(w.buf); busy || err != nil {
 			return busy, err
 		}
@@ -101,6 +100,45 @@ func (w *watcher) poll() (busy bool, err error) {
 		w.tails, w.live = slices.Delete(w.tails, i, i+1), w.live-1
 	}
 	return false, nil
+}
+
+// turnTo announces a rotation, if the file with this index is read for the first time.
+func (w *watcher) turnTo(i int) {
+	if i <= w.live {
+		return
+	}
+	w.tails[w.live].flush()
+	w.tails[w.live].active = time.Now()
+	w.live = i
+	_ = w.call.Event("rotated", place{Path: w.path}) // a failed write ends the context
+}
+
+// drain reads what the files hold now, and does not wait for writers that go on.
+// It announces what it has not read by the deadline.
+func (w *watcher) drain(deadline time.Time) error {
+	if err := w.findNew(); err != nil {
+		return err
+	}
+	buf := w.buf[:min(len(w.buf), drainStep)]
+	for i, t := range w.tails {
+		w.turnTo(i)
+		info, err := t.file.Stat()
+		if err != nil {
+			return err
+		}
+		// The first read is made in any case, since it also finds a truncation.
+		for more := true; more; {
+			busy, err := t.read(buf)
+			if err != nil {
+				return err
+			}
+			more = busy && t.offset < info.Size() && time.Now().Before(deadline)
+			if busy && !more {
+				t.abandon(info.Size())
+			}
+		}
+	}
+	return nil
 }
 
 // findNew opens the file that has the name now, once a writer has moved on to it.

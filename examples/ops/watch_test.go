@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -209,4 +210,41 @@ func TestWatchClosesQuietRotatedFiles(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []*tail{first, live}, w.tails)
 	assert.ErrorIs(t, quiet.file.Close(), os.ErrClosed)
+}
+
+func TestWatchLosesNothingBeforeItsSignal(t *testing.T) {
+	s := newSandbox(t)
+	p := s.watch("")
+	// Nothing is read until after the signal, so watch is held up in its first buffer.
+	const lines, width = 4000, 1000
+	s.writer("log", os.O_APPEND)(strings.Repeat(strings.Repeat("x", width-1)+"\n", lines))
+	o := p.stop(syscall.SIGTERM)
+	p.envelope(143, o)
+	shown := strings.Count(o.stdout, `{"type":"log"`)
+	unread := gjson.Get(o.stdout, `..#(name=="unread").data.bytes`).Int() // It is 0 unless the machine is very slow.
+	assert.EqualValues(t, lines*width, int64(shown*width)+unread)
+}
+
+func TestWatchAnnouncesWhatItHadNoTimeFor(t *testing.T) {
+	s := newSandbox(t)
+	s.write("log", strings.Repeat("123456789\n", 10_000))
+	drain := func(left time.Duration) string {
+		app := &agcli.App{Name: "ops", Commands: []*agcli.Command{{Usage: "drain", Stream: true, Handler: agcli.Func(func(_ context.Context, c *agcli.Call) (any, error) {
+			w := &watcher{call: c, path: s.path("log"), buf: make([]byte, 1<<20)}
+			err := w.drain(time.Now().Add(left))
+			w.tails[0].close()
+			return nil, err
+		})}}}
+		var out strings.Builder
+		require.Equal(t, agcli.ExitOK, app.Run(t.Context(), []string{"drain"}, agcli.IO{Stdout: &out}))
+		return out.String()
+	}
+	out := drain(time.Hour)
+	assert.Equal(t, 10_000, strings.Count(out, `"123456789"`))
+	assert.NotContains(t, out, "unread")
+
+	out = drain(0)
+	assert.Equal(t, 6553, strings.Count(out, `{"type":"log"`), "no part of a line is shown")
+	assert.Equal(t, "[65530,34470]", gjson.Get(out, `..#(name=="unread").data.[offset,bytes]`).Raw)
+	assert.Contains(t, out, "34470 bytes of")
 }
