@@ -11,6 +11,7 @@ import (
 	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/cursor"
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/secret"
 )
 
@@ -218,7 +219,7 @@ func (s *session) withTimeout(ctx context.Context, text string, extra time.Durat
 	if text == "" {
 		return ctx, func() {}
 	}
-	timeout, _ := time.ParseDuration(text) // Binding reports a bad one.
+	timeout, _ := schema.ParseDuration(text) // Binding reports a bad one.
 	if timeout <= 0 {
 		return ctx, func() {}
 	}

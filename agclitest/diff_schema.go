@@ -12,7 +12,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
+	types "github.com/agcli-go/agcli/internal/schema"
 )
+
+// durationPatternWithoutDays is what the golden files of the first release hold for a duration.
+const durationPatternWithoutDays = `^[-+]?(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`
 
 // A schema is a JSON Schema by keyword. The nil schema admits anything.
 type schema map[string]json.RawMessage
@@ -49,6 +53,8 @@ func canonical(value gjson.Result, isProperties bool) string {
 			parts = append(parts, canonical(element, false))
 		}
 		return jsonw.Array(parts)
+	case value.Str == durationPatternWithoutDays: // The framework's own pattern is no change of the author's.
+		return jsonw.String(types.DurationPattern)
 	case value.Type == gjson.String:
 		return jsonw.String(value.Str)
 	}

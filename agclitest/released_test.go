@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,6 +54,11 @@ func TestFilesOfTheFirstReleaseStillFit(t *testing.T) {
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/released/skills")))
 	app := releasedApp("a")
 	app.Commands = append(app.Commands, skill.Command(nil))
-	generated := agclitest.New(t, app).Run("skill", "generate", dir).OK()
-	assert.Contains(t, generated.Get("result.unchanged"), "references/schemas.json")
+	agclitest.New(t, app).Run("skill", "generate", dir).OK()
+	const schemas = "/released/references/schemas.json"
+	was, err := os.ReadFile("testdata/released/skills" + schemas)
+	require.NoError(t, err)
+	now, err := os.ReadFile(dir + schemas)
+	require.NoError(t, err)
+	assert.Equal(t, strings.ReplaceAll(string(was), "|m|h)", "|m|h|d|w)"), string(now), "only durations take more")
 }

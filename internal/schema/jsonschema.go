@@ -10,8 +10,6 @@ import (
 // maxExpansions bounds the schema of types that refer to each other in many ways.
 const maxExpansions = 500
 
-const durationPattern = `^[-+]?(0|([0-9.]+(ns|us|µs|ms|s|m|h))+)$`
-
 // JSON returns n as a portable JSON Schema, of a result if output is set and
 // otherwise of an argument. Where a type contains itself, the inner one is any
 // object or array. def is the default as JSON; it and description may be empty.
@@ -59,7 +57,7 @@ func (c *converter) notNull(n *Node) *portable.Schema {
 	switch n.Kind {
 	case Duration:
 		s.Type = "string"
-		s.Pattern = durationPattern
+		s.Pattern = DurationPattern
 	case Time:
 		s.Type = "string"
 		s.Format = "date-time"

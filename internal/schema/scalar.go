@@ -59,7 +59,7 @@ func (n *Node) ChoiceTexts() (texts []string) {
 // canonical returns text as JSON of n's kind.
 func (n *Node) canonical(text string) (string, bool) {
 	bits := cmp.Or(n.Bits, 64)
-	var err error
+	ok := true
 	switch n.Kind {
 	case Boolean:
 		v, ok := ParseBool(text)
@@ -82,11 +82,11 @@ func (n *Node) canonical(text string) (string, bool) {
 		}
 		return text, true
 	case Duration:
-		_, err = time.ParseDuration(text)
+		text, ok = canonicalDuration(text)
 	case Time:
-		_, err = time.Parse(time.RFC3339, text)
+		text, ok = canonicalTime(text)
 	}
-	return jsonw.String(text), err == nil
+	return jsonw.String(text), ok
 }
 
 // compare orders two canonical values.
@@ -136,7 +136,7 @@ func (n *Node) Bounds() (low, high string) {
 func (n *Node) describe() string {
 	what := [...]string{
 		String: "a string", Boolean: "true or false", Integer: "a decimal integer", Number: "a finite number",
-		Duration: "a duration such as 30s or 1h30m", Time: "a time such as 2026-01-31T12:00:00Z",
+		Duration: "a duration such as 30s, 1h30m or 7d", Time: "a time such as 2026-01-31 or 2026-01-31T12:00:00Z",
 		Array: "a JSON array", Object: "a JSON object", Any: "JSON",
 	}[n.Kind]
 	low, high := n.Bounds()
