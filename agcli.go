@@ -83,7 +83,7 @@ func (a *App) Clone() *App {
 	return clone
 }
 
-// A loadCache keeps what each Load built, so that the tree itself is never written to.
+// A loadCache keeps what each Load and each [Lazy] built, so that the tree itself is never written to.
 type loadCache = lazy.Map[*Command, []*Command]
 
 func (a *App) loadedCommands() *loadCache {

@@ -27,7 +27,8 @@ type Command struct {
 	// parses them. Optional.
 	Examples []string
 
-	// Handler is a [Func], a [Raw] or the result of [Typed]. A group needs none.
+	// Handler is a [Func], a [Raw] or the result of [Typed], or a [Lazy] that sets
+	// one of those. A group needs none.
 	Handler Handler
 	// Params gives meaning to the parameters in Usage, by key. One that is not
 	// listed is a string, a boolean or a list of strings. With a typed handler the
@@ -121,6 +122,7 @@ type Param struct {
 	// Schema replaces the JSON Schema that is published for the value; MCP gets it
 	// with one type for each part. It is not enforced. JSON that has one is echoed
 	// only after middleware has had the chance to [Call.Mask] the secrets in it.
+	// With the Type json, a string that it admits can be typed without JSON's quotes.
 	// There is no such tag.
 	Schema json.RawMessage
 	// Complete lists values for shell completion. There is no such tag.
@@ -186,7 +188,7 @@ func (s *Surface) UnmarshalText(text []byte) error {
 // zero Surface stands for a description of the tree, which reaches every command.
 func (s Surface) admits(from Surface) bool { return s == 0 || from == 0 || s == from }
 
-// A Handler does a command's work. It is a [Func], a [Raw] or the result of [Typed].
+// A Handler does a command's work. It is a [Func], a [Raw], a [Lazy] or the result of [Typed].
 type Handler interface {
 	handle(context.Context, *Call) (any, error)
 }

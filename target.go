@@ -65,6 +65,7 @@ func (a *App) root() (*target, *Error) {
 // enter returns the target for a child, without the commands that the child's
 // Load would add. Even with an error, the target names the child.
 func (t *target) enter(cmd *Command) (*target, *Error) {
+	cmd, err := t.app.completed(cmd)
 	name, nameEnd := usage.Split(cmd.Usage)
 	_, raw := cmd.Handler.(Raw)
 	child := &target{
@@ -72,8 +73,8 @@ func (t *target) enter(cmd *Command) (*target, *Error) {
 		params: t.params.Inherit(cmd.Standalone), children: cmd.Commands,
 		only: cmp.Or(t.only, cmd.Only), raw: raw, paged: cmd.Paged,
 	}
-	var err error
 	switch {
+	case err != nil:
 	case !usage.ValidName(name):
 		err = errors.New("column 1: a usage starts with the command's name")
 	case len(child.chain) > maxTreeDepth:
@@ -239,7 +240,7 @@ func (s *session) walk(ctx context.Context, t *target, surface Surface, visit fu
 // enterOnce is enter for a walk over the tree, which must not go round in circles.
 func (t *target) enterOnce(cmd *Command) (*target, *Error) {
 	child, err := t.enter(cmd)
-	if slices.Contains(t.chain, cmd) {
+	if slices.Contains(t.chain, child.command()) {
 		err = BadDefinition("command %q contains itself", child.op)
 	}
 	return child, err

@@ -101,6 +101,8 @@ func (r *Reader) Text(n *Node, text string, at Place) string {
 		return r.fail(at, "must be UTF-8 text", "", "")
 	case n.Kind < Array:
 		return r.scalar(n, text, at)
+	case n.takesAsString(text):
+		return r.Value(n, jsonw.String(text), at)
 	}
 	raw, err := Compact(text)
 	switch {
