@@ -11,6 +11,7 @@ import (
 	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/proc"
+	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/usage"
 )
 
@@ -155,11 +156,16 @@ func (inv *invocation) inheritFrom(from *invocation) {
 	for levels < min(len(inv.chain), len(from.chain)) && inv.chain[levels] == from.chain[levels] {
 		levels++
 	}
-	if levels == len(inv.chain) && levels == len(from.chain) { // It is the same command, whose own flags don't carry over.
+	sameCommand := levels == len(inv.chain) && levels == len(from.chain)
+	if sameCommand { // Its own flags don't carry over.
 		levels--
 	}
 	if from.valid {
 		inv.args.Inherit(inv.params, &from.args, from.params, levels)
+	}
+	// More of the same list or log is still wanted for the same conditions.
+	if sameCommand && from.args.HasFlag(flagWhere) && !inv.args.HasFlag(flagWhere) {
+		inv.args.SetFlag(flagWhere, from.args.FlagValues(flagWhere)...)
 	}
 	inv.inheritFormat(from)
 }
@@ -218,8 +224,12 @@ func (s *session) offerOwn(next *invocation, summary, rel string) []string {
 // writeAction returns the call next as an action, or "" if this caller can't make it.
 // Its secrets are left for the caller to fill in.
 func (s *session) writeAction(next *invocation, summary, rel string) (string, error) {
-	if selection := next.args.Flag(flagSelect); next.args.Secrets.Repeated(selection) != selection {
-		return "", errors.New("its selection holds a secret")
+	for _, f := range reservedFlags {
+		for _, text := range next.args.FlagValues(f.Name) {
+			if f.Node.Kind == schema.String && !f.Opaque && next.args.Secrets.Repeated(text) != text {
+				return "", fmt.Errorf("its %s holds a secret", s.caller.NameFlag(f.Name))
+			}
+		}
 	}
 	next.args.OpenSecrets(next.params)
 	action := jsonw.Object()

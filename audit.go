@@ -140,6 +140,8 @@ func (au auditor) checkTypes() {
 	}
 	rules := t.outputRules()
 	paths, _ := shape.ParsePaths(rules.Compact) // It was checked with the definition.
+	fields, _ := shape.ParsePaths(rules.Fields)
+	paths = append(paths, fields...)
 	if rules.Key != "" {
 		paths = append(paths, shape.Path{rules.Key})
 	}

@@ -118,3 +118,29 @@ func BenchmarkEvents(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkQuery alternates json.Marshal of some rows with a query over them. The
+// metric x-marshal is the second time over the first.
+func BenchmarkQuery(b *testing.B) {
+	for _, n := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			rows := makeRows(n, 40)
+			for i := range rows {
+				rows[i].Note = new(i * 7919 % 100_003)
+			}
+			app := pagedApp(&rows)
+			args := strings.Fields("all --where id>1000 --sort note:desc --limit 10")
+			var marshalling, querying time.Duration
+			for b.Loop() {
+				start := time.Now()
+				_, _ = json.Marshal(rows)
+				marshalling += time.Since(start)
+				start = time.Now()
+				require.Zero(b, app.Run(b.Context(), args, agcli.IO{}))
+				querying += time.Since(start)
+			}
+			b.ReportMetric(float64(querying)/float64(b.N), "ns/op")
+			b.ReportMetric(float64(querying)/float64(marshalling), "x-marshal")
+		})
+	}
+}

@@ -223,3 +223,12 @@ func TestNothingIsCutInSilence(t *testing.T) {
 	}
 	assert.Greater(t, cut, 60)
 }
+
+func TestCutBytesLeaveNoLongFragment(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	data := make([]byte, 100_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	r := line(t, newApp(giving(map[string]any{"name": "logo", "data": data})), "get")
+	assert.Len(t, r.text("result.data"), 32)
+	assert.Equal(t, `["logo","result.data"]`, r.raw("[result.name,truncated.cuts.0.path]"))
+}

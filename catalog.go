@@ -38,6 +38,8 @@ type Operation struct {
 	Stream     bool    `json:"stream,omitempty"`
 	Paged      bool    `json:"paged,omitempty"`
 	Only       Surface `json:"only,omitempty"`
+	// Returns names, in one short line, the fields of a list's rows or of a log.
+	Returns string `json:"returns,omitempty"`
 
 	// Inputs are the parameters, the inherited ones first and operands in order.
 	Inputs []Input `json:"inputs,omitempty"`
@@ -64,6 +66,8 @@ type Input struct {
 	Flags []string `json:"flags,omitempty"`
 	// Type is as in [Param]; for a Repeated input it is that of each value.
 	Type string `json:"type"`
+	// Placeholder stands for the value in help, as <paths> does. It may be empty.
+	Placeholder string `json:"placeholder,omitempty"`
 	// Switch is set for a flag that takes no value.
 	Switch   bool `json:"switch,omitempty"`
 	Required bool `json:"required,omitempty"`
@@ -128,6 +132,7 @@ func (t *target) operation(broken *Error) Operation {
 		return op
 	}
 	op.Commands = t.children
+	op.Returns = t.returns()
 	op.Inputs = t.describeParams()
 	if t.raw {
 		op.Inputs = append(op.Inputs, Input{Name: spec.RawWordsKey, Type: "string", Repeated: true, Help: spec.RawWordsHelp})
@@ -162,7 +167,7 @@ func (t *target) usageLine() string {
 	}
 	switch {
 	case t.paged:
-		words = append(words, "[--limit <n>] [--cursor <cursor>]")
+		words = append(words, t.limitUsage())
 	case cmd.Handler == nil && !strings.Contains(cmd.Usage, "command>"):
 		words = append(words, "<command>")
 	}
@@ -205,8 +210,11 @@ func (t *target) describeParams() []Input {
 
 func (t *target) describeFlag(f *spec.Reserved) Input {
 	in := Input{Name: f.Name, Flags: []string{"--" + f.Name}, Type: f.Node.Kind.String(), Switch: f.Placeholder == "", Help: f.Help}
+	in.Repeated = f.Repeated
+	in.Placeholder = f.Placeholder
 	if f.Name == flagFormat {
 		in.Choices = t.app.formatNames()
+		in.Placeholder = "<" + strings.Join(in.Choices, "|") + ">"
 	}
 	return in
 }

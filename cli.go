@@ -220,6 +220,8 @@ func (*lineCaller) NameFlag(name string) string { return "--" + name }
 
 func (*lineCaller) UsageShows(params *spec.Set, p *spec.Param) bool { return p.Level == params.Level() }
 
+func (*lineCaller) openKey(_, placeholder string) string { return placeholder }
+
 func (*lineCaller) nameSetting(name string) string { return "--" + name }
 
 func (*lineCaller) nameConfirmation(inv *invocation, flags []string) string {

@@ -41,7 +41,7 @@ type Command struct {
 	Idempotent bool
 	// Stream makes the output NDJSON: the handler's events, then the envelope.
 	Stream bool
-	// Paged makes the result a list with --limit and --cursor. The handler returns
+	// Paged makes the result a list with --limit, --cursor and queries. The handler returns
 	// all rows as a slice, or a [Page] of them. The command must be ReadOnly. A
 	// typed handler that returns a Page is paged without this.
 	Paged bool
@@ -83,16 +83,32 @@ func (c *Command) named(word string) bool {
 	return slices.ContainsFunc(c.Aliases, func(alias string) bool { return strings.EqualFold(alias, word) })
 }
 
+// resultShape reports whether the command returns a list in pages, or a log.
+func (c *Command) resultShape() (paged, log bool) {
+	if handler, ok := c.Handler.(typedHandler); ok {
+		paged, log = handler.resultShape()
+	}
+	return paged || c.Paged, log || c.Output != nil && c.Output.Log
+}
+
 // Output adjusts the answers of one command.
 type Output struct {
 	// Budget replaces the app's, in the fields that are set.
 	Budget Budget
+	// Fields lists the paths that a paged list shows of each row by default, written
+	// as for --select. Queries see the other members too, and --select or --full shows
+	// them. Help names these fields, so they also describe a map's keys, and the rows
+	// of an untyped handler.
+	Fields string
+	// Log says that the handler returns a [Log], so that callers can search and count
+	// its lines. A typed handler that returns one need not say so.
+	Log bool
 	// Compact lists the paths that --compact keeps, written as for --select.
 	// Without it, --compact drops empty members.
 	Compact string
 	// Key names the member that identifies a row of a paged list. Without it a row
-	// is identified by all its members, and a change in any row that was already
-	// delivered invalidates the cursor.
+	// of a slice is identified by all its members, and a change in any row that was
+	// already delivered invalidates the cursor.
 	Key string
 }
 

@@ -94,12 +94,12 @@ func ExampleCall_Progress() {
 			return letters, nil
 		}),
 	}
-	call(&agcli.App{Name: "text", Commands: []*agcli.Command{count}}, "count one two --quiet")
+	call(&agcli.App{Name: "text", Commands: []*agcli.Command{count}}, "count one two")
 	// Output:
-	// {"type":"start","command":"text count one two --quiet","ts":"2026-01-01T00:00:00Z"}
+	// {"type":"start","command":"text count one two","ts":"2026-01-01T00:00:00Z"}
 	// {"type":"progress","name":"count","percent":50,"message":"one","ts":"2026-01-01T00:00:00Z"}
 	// {"type":"progress","name":"count","percent":100,"message":"two","ts":"2026-01-01T00:00:00Z"}
-	// {"type":"result","ok":true,"command":"text count one two --quiet","timestamp":"2026-01-01T00:00:00Z","exit_code":0,"result":6}
+	// {"type":"result","ok":true,"command":"text count one two","timestamp":"2026-01-01T00:00:00Z","exit_code":0,"result":6,"next_actions":[]}
 }
 
 func ExamplePolicy() {

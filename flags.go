@@ -27,6 +27,10 @@ const (
 	flagVersion = "version"
 	flagLimit   = "limit"
 	flagCursor  = "cursor"
+	flagWhere   = "where"
+	flagSort    = "sort"
+	flagCount   = "count"
+	flagCountBy = "count-by"
 	flagSearch  = "search"
 	flagSchema  = "schema"
 )
@@ -38,6 +42,8 @@ const (
 	atRoot                                 // no command is named yet
 	isGroup                                // the command has no handler
 	isPaged                                // the command returns a list in pages
+	hasRows                                // the command takes a query over its rows
+	hasLines                               // the command takes a query over the lines of its log
 	needsConfirm                           // its Safety is Confirm or Dangerous
 	needsYes                               // its Safety is Dangerous
 	declaresDryRun                         // its usage has [--dry-run]
@@ -50,22 +56,22 @@ const maxLimit = 1_000_000_000
 // reservedFlags defines every reserved flag. Help and actions show them in this
 // order, and nothing else depends on it.
 var reservedFlags = spec.Table{{
-	Name: flagSelect, Placeholder: "paths", Help: "Keep only these result fields, as a,b.c",
+	Name: flagSelect, Placeholder: "<paths>", Help: "Keep only these result fields, as a,b.c",
 	Takes: argv.Optional, Node: &schema.Text, Check: shape.CheckPaths, Commas: true,
-	AcceptedIf: reservedOn, General: true, InJSON: true,
+	AcceptedIf: reservedOn, AdvertisedIf: reservedOn, General: true, InJSON: true,
 }, {
 	Name: flagCompact, Help: "Drop null and empty members", Node: &schema.Switch,
-	AcceptedIf: reservedOn, General: true,
+	AcceptedIf: reservedOn, AdvertisedIf: reservedOn, General: true,
 }, {
 	Name: flagQuiet, Help: "Omit next_actions", Node: &schema.Switch,
-	AcceptedIf: reservedOn, General: true,
+	AcceptedIf: reservedOn, AdvertisedIf: reservedOn, General: true,
 }, {
 	Name: flagFull, Help: "Lift the output limits", Node: &schema.Switch,
-	AcceptedIf: reservedOn, General: true, InJSON: true,
+	AcceptedIf: reservedOn, AdvertisedIf: reservedOn, General: true, InJSON: true,
 }, {
-	Name: flagTimeout, Placeholder: "duration", Help: "Give up after this long, as 30s",
+	Name: flagTimeout, Placeholder: "<duration>", Help: "Give up after this long, as 30s",
 	Takes: argv.Value, Node: &schema.Node{Kind: schema.Duration, Min: `"1ns"`},
-	AcceptedIf: reservedOn, General: true,
+	AcceptedIf: reservedOn, AdvertisedIf: reservedOn, General: true,
 }, {
 	// A dry run opens the gate, so each handler must promise for itself to honour it.
 	Name: flagDryRun, Help: "Change nothing; refused where unsupported", Node: &schema.Switch,
@@ -84,16 +90,16 @@ var reservedFlags = spec.Table{{
 	AcceptedIf: reservedOn, General: true, ForHandler: true,
 }, {
 	Name: flagConfirm, Help: "Allow a command that needs confirmation", Node: &schema.Switch,
-	ListedIf: isGroup | needsConfirm, General: true, InJSON: true,
+	ListedIf: isGroup | needsConfirm, AdvertisedIf: needsConfirm, General: true, InJSON: true,
 }, {
 	Name: flagYes, Help: "With confirm, allow a dangerous command", Node: &schema.Switch,
-	ListedIf: isGroup | needsYes, General: true, InJSON: true,
+	ListedIf: isGroup | needsYes, AdvertisedIf: needsYes, General: true, InJSON: true,
 }, {
 	Name: flagJSON, Help: "Write JSON", Takes: argv.Nothing, Node: &schema.Switch,
-	General: true,
+	AdvertisedIf: hasFormats, General: true,
 }, {
-	Name: flagFormat, Placeholder: "name", Help: "Output format", Takes: argv.Value, Node: &schema.Text,
-	AcceptedIf: hasFormats, General: true,
+	Name: flagFormat, Placeholder: "<name>", Help: "Output format", Takes: argv.Value, Node: &schema.Text,
+	AcceptedIf: hasFormats, AdvertisedIf: hasFormats, General: true,
 }, {
 	Name: flagHelp, Short: "h", Help: "Describe a command without running it", Takes: argv.Nothing, Node: &schema.Switch,
 	General: true, Redirects: true,
@@ -101,15 +107,31 @@ var reservedFlags = spec.Table{{
 	Name: flagVersion, Help: "Show the version", Takes: argv.Nothing, Node: &schema.Switch,
 	AcceptedIf: atRoot, Redirects: true,
 }, {
-	Name: flagLimit, Placeholder: "n", Help: "Rows in a page",
+	Name: flagWhere, Placeholder: "<field><op><value>",
+	Help:  "Keep what matches, as in 'size>10'; repeat for and. Ops: = != > >= < <= ~ (contains) !~",
+	Takes: argv.Value, Node: &schema.Text, Repeated: true, Check: checkCondition,
+	AcceptedIf: hasRows | hasLines, AdvertisedIf: hasRows | hasLines, InJSON: true,
+}, {
+	Name: flagSort, Placeholder: "<field>[:desc]", Help: "Order the rows by field or field:desc",
+	Takes: argv.Value, Node: &schema.Text, Repeated: true, Check: checkOrders,
+	AcceptedIf: hasRows, AdvertisedIf: hasRows, InJSON: true,
+}, {
+	Name: flagCount, Help: "Give only the number of matches", Node: &schema.Switch,
+	AcceptedIf: hasRows | hasLines, AdvertisedIf: hasRows | hasLines, InJSON: true,
+}, {
+	Name: flagCountBy, Placeholder: "<field>", Help: "Count the matches for each value of a field, largest first",
+	Takes: argv.Value, Node: &schema.Text, Check: checkField,
+	AcceptedIf: hasRows | hasLines, AdvertisedIf: hasRows | hasLines, InJSON: true,
+}, {
+	Name: flagLimit, Placeholder: "<n>", Help: "Rows in a page",
 	Takes: argv.Value, Node: &schema.Node{Kind: schema.Integer, Min: "1", Max: "1000000000"},
 	AcceptedIf: isPaged, InJSON: true,
 }, {
-	Name: flagCursor, Placeholder: "cursor", Help: "The next_cursor of the page before",
+	Name: flagCursor, Placeholder: "<cursor>", Help: "The next_cursor of the page before",
 	Takes: argv.Value, Node: &schema.Text, Opaque: true,
 	AcceptedIf: isPaged | asksForHelp, InJSON: true,
 }, {
-	Name: flagSearch, Placeholder: "words", Help: "Find commands", Takes: argv.Value, Node: &schema.Text,
+	Name: flagSearch, Placeholder: "<words>", Help: "Find commands", Takes: argv.Value, Node: &schema.Text,
 	AcceptedIf: asksForHelp,
 }, {
 	Name: flagSchema, Help: "Add the JSON Schemas", Node: &schema.Switch,
@@ -128,23 +150,69 @@ func ReservedFlags() []string {
 	return names
 }
 
-// scope returns what a call of the command may be given.
-func (t *target) scope() spec.Scope {
-	cmd := t.command()
+// traitsOf returns the traits that a command has without regard to its usage.
+func (a *App) traitsOf(cmd *Command) spec.Traits {
 	var traits spec.Traits
 	add := func(trait spec.Traits, holds bool) {
 		if holds {
 			traits |= trait
 		}
 	}
-	add(reservedOn, !t.app.NoReservedFlags)
-	add(hasFormats, len(t.app.Formats) > 0)
-	add(atRoot, t.isRoot())
+	paged, log := cmd.resultShape()
+	add(reservedOn, !a.NoReservedFlags)
+	add(hasFormats, len(a.Formats) > 0)
 	add(isGroup, cmd.Handler == nil)
-	add(isPaged, t.paged)
+	add(isPaged, paged)
+	add(hasRows, paged && !a.NoReservedFlags)
+	add(hasLines, log && !a.NoReservedFlags)
 	add(needsConfirm, cmd.Safety >= Confirm)
 	add(needsYes, cmd.Safety >= Dangerous)
-	add(declaresDryRun, t.declaresDryRun())
+	return traits
+}
+
+// traitsBelow returns the traits that any of the commands or their descendants has.
+// What is not loaded or completed yet may have any.
+func (a *App) traitsBelow(commands []*Command, visited map[*Command]bool) spec.Traits {
+	var traits spec.Traits
+	for _, cmd := range commands {
+		if cmd == nil || visited[cmd] || !cmd.Only.admits(CLI) {
+			continue
+		}
+		traits |= a.traitsOf(cmd)
+		if _, isLazy := cmd.Handler.(Lazy); isLazy || cmd.Load != nil {
+			traits |= a.traitsOf(&Command{Safety: Dangerous, Paged: true})
+		}
+		if len(cmd.Commands) > 0 {
+			visited[cmd] = true
+			traits |= a.traitsBelow(cmd.Commands, visited)
+		}
+	}
+	return traits
+}
+
+// AgentFlags returns the reserved flags that are worth telling a new caller about,
+// given the app's commands. The app's own listing names the same.
+func (a *App) AgentFlags() []Input {
+	root, _ := a.root() // Even a broken root can be described.
+	traits := a.traitsOf(root.command()) | a.traitsBelow(a.Commands, map[*Command]bool{})
+	var inputs []Input
+	for i := range reservedFlags {
+		if f := &reservedFlags[i]; f.AdvertisedIf&traits != 0 && !root.params.Shadowed(f.Name) {
+			inputs = append(inputs, root.describeFlag(f))
+		}
+	}
+	return inputs
+}
+
+// scope returns what a call of the command may be given.
+func (t *target) scope() spec.Scope {
+	traits := t.traits
+	if t.isRoot() {
+		traits |= atRoot
+	}
+	if t.declaresDryRun() {
+		traits |= declaresDryRun
+	}
 	return spec.Scope{Set: t.params, Table: reservedFlags, Traits: traits, Raw: t.raw}
 }
 

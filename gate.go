@@ -2,6 +2,7 @@ package agcli
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/jsonw"
@@ -10,17 +11,20 @@ import (
 	"github.com/agcli-go/agcli/internal/spec"
 )
 
+// gateFlags returns the flags that the gate asks for at this level.
+func (s Safety) gateFlags() []string {
+	switch {
+	case s >= Dangerous:
+		return []string{flagConfirm, flagYes}
+	case s == Confirm:
+		return []string{flagConfirm}
+	}
+	return nil
+}
+
 // missingConfirmation returns the flags that the gate still needs.
 func (inv *invocation) missingConfirmation() []string {
-	var missing []string
-	safety := inv.command().Safety
-	if safety >= Confirm && !inv.args.On(flagConfirm) {
-		missing = append(missing, flagConfirm)
-	}
-	if safety >= Dangerous && !inv.args.On(flagYes) {
-		missing = append(missing, flagYes)
-	}
-	return missing
+	return slices.DeleteFunc(inv.command().Safety.gateFlags(), inv.args.On)
 }
 
 // gate refuses a call that needs confirmation and has none. A dry run needs none.

@@ -90,6 +90,8 @@ type (
 		Raw             bool        `json:"raw,omitempty"`
 		Stream          bool        `json:"stream,omitempty"`
 		Safety          string      `json:"safety,omitempty"`
+		Needs           string      `json:"needs,omitempty"`
+		Returns         string      `json:"returns,omitempty"`
 		SubcommandCount int         `json:"subcommand_count,omitempty"`
 		Subcommands     []helpEntry `json:"subcommands,omitempty"`
 	}
@@ -158,19 +160,9 @@ func (h *helpResult) describeApp(ctx context.Context) (*appHelp, *Error) {
 	}
 	help.Commands, help.helpPaging = h.listChildren()
 
-	flags, scope := jsonw.Object(), inv.target.scope()
-	for _, f := range reservedFlags {
-		placeholder := f.Placeholder
-		if f.Name == flagFormat {
-			placeholder = strings.Join(app.formatNames(), "|")
-		}
-		switch {
-		case !f.General || !scope.Lists(f.Name):
-		case placeholder == "":
-			flags.Text("--"+f.Name, f.Help)
-		default:
-			flags.Text("--"+f.Name+" <"+placeholder+">", f.Help)
-		}
+	flags := jsonw.Object()
+	for _, in := range app.AgentFlags() {
+		flags.Text(strings.TrimSpace(in.Flags[0]+" "+in.Placeholder), in.Help)
 	}
 	help.AgentFlags = json.RawMessage(flags.End('}'))
 
@@ -197,7 +189,7 @@ func (h *helpResult) state(ctx context.Context) (string, *Error) {
 	var doc string
 	err = s.approve(inv, breaches)
 	if err == nil {
-		value, err = s.execute(ctx, inv, s.app.State, s.quietIO(inv))
+		value, err = s.execute(ctx, s.newCall(inv, s.quietIO(inv)), s.app.State)
 	}
 	if err == nil {
 		doc, err = s.marshal(value, "the state")
@@ -230,6 +222,10 @@ func (t *target) helpEntry(name string) helpEntry {
 	entry := helpEntry{Name: name, Description: cmd.Summary, Usage: t.usageLine(), Aliases: cmd.Aliases, Raw: t.raw, Stream: cmd.Stream}
 	if cmd.Handler != nil {
 		entry.Safety = cmd.Safety.String()
+		entry.Returns = t.returns()
+	}
+	if flags := cmd.Safety.gateFlags(); len(flags) > 0 {
+		entry.Needs = "--" + strings.Join(flags, " --")
 	}
 	return entry
 }

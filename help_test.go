@@ -42,7 +42,7 @@ func TestCommandHelp(t *testing.T) {
 	}))
 	r := line(t, app, "help db dump")
 	assert.JSONEq(t, `{"name":"db dump","description":"Dump","usage":"app db dump <table> [-n | --rows <n>] [--as <csv|tsv>] [--password <p>]",
-		"safety":"confirm","details":"More.","examples":["app db dump users -n 5"],"params":[
+		"safety":"confirm","needs":"--confirm","details":"More.","examples":["app db dump users -n 5"],"params":[
 		{"name":"table","type":"string","required":true},
 		{"name":"rows","flags":["--rows","-n"],"type":"integer","default":10,"min":"1","env":"ROWS","description":"How many"},
 		{"name":"as","flags":["--as"],"type":"string","choices":["csv","tsv"]},

@@ -191,6 +191,8 @@ func (*requestCaller) NameFlag(name string) string { return strconv.Quote(name) 
 
 func (*requestCaller) UsageShows(*spec.Set, *spec.Param) bool { return false }
 
+func (*requestCaller) openKey(flag, _ string) string { return flag }
+
 func (*requestCaller) nameSetting(name string) string {
 	if reservedFlags.Named(name).Takes == argv.Boolean {
 		return fmt.Sprintf("%q: true", name)

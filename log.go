@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/agcli-go/agcli/internal/await"
 	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/lines"
+	"github.com/agcli-go/agcli/internal/query"
+	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/shape"
 	"github.com/agcli-go/agcli/internal/spill"
 )
@@ -22,6 +25,9 @@ type Log struct {
 	Lines   int `json:"lines"`
 	Total   int `json:"total"`
 	Dropped int `json:"dropped"`
+	// Of is how many lines were looked at, if the caller asked only for some. Total
+	// is then how many of them matched.
+	Of int `json:"of,omitempty"`
 	// Truncated reports that lines were dropped or cut. FullOutput then names a
 	// file with the whole text.
 	Truncated  bool   `json:"truncated"`
@@ -30,6 +36,7 @@ type Log struct {
 	Entries []string `json:"entries"`
 
 	cuts []shape.Cut
+	scan *query.Scan // of the call's query, or nil
 }
 
 // A logHolder is a [Log], or a struct that embeds one.
@@ -42,6 +49,8 @@ func (l Log) heldLog() Log { return l }
 // is a regular file and the caller is at a command line, what it held is saved to
 // a file when lines are left out. The call's secrets and the credentials inside
 // URLs are masked in both.
+//
+// If the command takes queries, as Output.Log says, only the lines that match count.
 func (c *Call) Tail(ctx context.Context, r io.Reader, n int) (*Log, error) {
 	return c.readLog(ctx, r, lines.Window{Lines: n})
 }
@@ -86,10 +95,16 @@ func (s *session) readLog(inv *invocation, source io.Reader, path string, window
 		copied.Limit = maxRemoteCopy
 	}
 	var maskedOnTheWay bool
+	var scan *query.Scan
 	var err error
-	if path == "" {
+	switch {
+	case !inv.query.IsZero(): // The whole is then the matching lines, which no file has yet.
+		path = ""
+		scan = inv.query.NewScan(0)
+		maskedOnTheWay, err = s.filterLog(io.MultiWriter(&window, &copied), source, scan, &inv.query)
+	case path == "":
 		maskedOnTheWay, err = mask.CopyLog(io.MultiWriter(&window, &copied), source)
-	} else { // The caller can read the file itself, so only the lines that are shown need masking.
+	default: // The caller can read the file itself, so only the lines that are shown need masking.
 		maskedOnTheWay, err = mask.CopyMultiline(&window, source)
 	}
 	if err != nil {
@@ -101,7 +116,10 @@ func (s *session) readLog(inv *invocation, source io.Reader, path string, window
 	if maskedOnTheWay || window.Masked {
 		s.noticeMasked("the log")
 	}
-	log := &Log{Lines: len(entries), Total: total, Dropped: total - len(entries), Entries: entries}
+	log := &Log{Lines: len(entries), Total: total, Dropped: total - len(entries), Entries: entries, scan: scan}
+	if scan != nil {
+		log.Of = scan.Looked
+	}
 	log.Truncated = log.Dropped > 0 || len(cuts) > 0
 	for _, cut := range cuts {
 		log.cuts = append(log.cuts, shape.Cut{Path: fmt.Sprint("result.entries.", cut.Entry), Kept: cut.Kept, Total: cut.Total})
@@ -115,6 +133,48 @@ func (s *session) readLog(inv *invocation, source io.Reader, path string, window
 		log.FullOutput = s.caller.locate(path)
 	}
 	return log, nil
+}
+
+// filterLog copies the lines that match the query. They are masked first, so that
+// no query can be used to spell out a secret.
+func (s *session) filterLog(w io.Writer, source io.Reader, scan *query.Scan, q *query.Query) (masked bool, err error) {
+	filter := lines.Filter{W: w, Keep: func(line string) bool {
+		matches := scan.AddLine(line)
+		masked = masked || matches && strings.Contains(line, secret.Redacted)
+		return matches && !q.Counts()
+	}}
+	changed, err := s.secrets().CopyLog(&filter, source)
+	if err == nil {
+		err = filter.Flush()
+	}
+	if filter.Overlong > 0 {
+		s.notice(fmt.Sprintf("lines of over 1 MiB were searched only that far: %d", filter.Overlong))
+	}
+	return masked && changed, err
+}
+
+// finishLogQuery returns the answer to a query, given the log that the handler returned.
+func (s *session) finishLogQuery(inv *invocation, value any) (any, *Error) {
+	holder, isLog := value.(logHolder)
+	var log Log
+	if !isLog || s.guard(func() error { log = holder.heldLog(); return nil }) != nil {
+		return nil, BadDefinition("command %q takes queries over a log, but returned none", inv.op)
+	}
+	if log.scan == nil { // The handler has written the Log itself.
+		if log.Truncated || log.Dropped > 0 {
+			return nil, BadDefinition("command %q returned a part of a log, which can't be searched; it must use Call.Tail or Call.Head", inv.op)
+		}
+		whole, err := s.readLog(inv, strings.NewReader(strings.Join(log.Entries, "\n")), "", lines.Window{Lines: len(log.Entries)})
+		if err != nil {
+			return nil, classify(context.Background(), err, ExitFailure)
+		}
+		log, value = *whole, whole
+	}
+	s.noticeScan(log.scan)
+	if inv.query.Counts() {
+		return newCountResult(inv, log.scan), nil
+	}
+	return value, nil
 }
 
 // keepCopy returns where the caller finds the copy of a log, or else says why there is none.

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/progress"
 	"github.com/agcli-go/agcli/internal/shape"
 )
 
@@ -41,6 +42,7 @@ func (c *Call) Step(name string, work func() error) error {
 	}
 	start := time.Now()
 	status, err := "completed", work()
+	c.session.events.progress.End(name, c.sendProgress)
 	if err != nil {
 		status = "failed"
 	}
@@ -48,18 +50,28 @@ func (c *Call) Step(name string, work func() error) error {
 	return err
 }
 
-// Progress reports how far a stream's work has come. A negative percent is unknown.
-// Like the other events, it fails after the stream's end or a failed write.
+// Progress reports how far a named task of a stream has come. A negative percent is
+// unknown. It may be called at any pace: of each task, the caller gets the first
+// report, one for each tenth, the latest every few seconds, and the last. With
+// --quiet it gets none. Like the other events, it fails after the stream's end or
+// a failed write, which a report that is held back does not notice.
 func (c *Call) Progress(name string, percent float64, message string) error {
-	if !c.streaming() {
+	if !c.streaming() || c.inv.args.On(flagQuiet) {
 		return nil
 	}
-	b := newEvent("progress")
-	b.Text("name", name)
-	if percent >= 0 {
-		b.Raw("percent", strconv.FormatFloat(math.Round(min(percent, 100)*10)/10, 'f', -1, 64))
+	if c.session.events.ended.Load() {
+		return errStreamEnded
 	}
-	b.OptText("message", message)
+	return c.session.events.progress.Add(progress.Report{Name: name, Percent: percent, Message: message}, c.sendProgress)
+}
+
+func (c *Call) sendProgress(report progress.Report) error {
+	b := newEvent("progress")
+	b.Text("name", report.Name)
+	if report.Percent >= 0 {
+		b.Raw("percent", strconv.FormatFloat(math.Round(min(report.Percent, 100)*10)/10, 'f', -1, 64))
+	}
+	b.OptText("message", report.Message)
 	return c.emit(b, false)
 }
 
@@ -123,12 +135,16 @@ func (c *Call) emit(event jsonw.Buffer, changed bool) error {
 	return c.session.sendEvent(c.inv, doc)
 }
 
+var errStreamEnded = errors.New("agcli: the stream has ended")
+
 // An eventStream lets one event through at a time, and none after its end. Its lock
 // is not the session's, since it is held while a slow reader blocks the write.
 type eventStream struct {
 	mu    sync.Mutex
 	ended atomic.Bool
 	line  jsonw.Buffer // reused for each event
+
+	progress progress.Throttle
 }
 
 // eventTime is the layout of an event's "ts".
@@ -141,7 +157,7 @@ func (s *session) sendEvent(inv *invocation, doc string) error {
 	stream.mu.Lock()
 	defer stream.mu.Unlock()
 	if stream.ended.Load() {
-		return errors.New("agcli: the stream has ended")
+		return errStreamEnded
 	}
 	stream.line = append(stream.line[:0], strings.TrimSuffix(doc, "}")...)
 	stream.line.Time("ts", s.now().UTC(), eventTime)

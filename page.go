@@ -3,68 +3,41 @@ package agcli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/cursor"
 	"github.com/agcli-go/agcli/internal/jsonw"
-	"github.com/agcli-go/agcli/internal/shape"
+	"github.com/agcli-go/agcli/internal/paging"
+	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/spec"
 )
 
-// maxBatch is the most rows that a handler is asked for at once.
-const maxBatch = 1000
-
 // A Page is the result of a handler that pages at its source, by Call.Limit and
-// Call.Cursor. For a larger limit, or --full, the handler is called until it is met.
+// Call.Cursor. For --full or a query, the command is called for as many pages as the
+// answer needs, each time through its policies and middleware.
 type Page[T any] struct {
 	// Items are the rows.
 	Items []T
 	// Next is the handler's own cursor for the rows that follow, or "" at the end. It
-	// should name a row, not a position, so that it survives changes. Callers get it
-	// wrapped, but not encrypted.
+	// should name a row, not a position, so that it survives changes. It may have 6,000
+	// bytes. Callers get it wrapped, but not encrypted.
 	Next string
 	// Total is the number of rows in all pages, or 0 if that is unknown.
 	Total int
 }
 
-// A batch is the rows that were fetched for one call, of any type.
-type batch struct {
-	items reflect.Value // a slice
-	next  string
-	total int
-}
-
 // A pager is a [Page] of any type.
 type pager interface {
-	toBatch() batch
-	// fromBatch returns a Page of the same type with other contents.
-	fromBatch(batch) any
+	contents() (items reflect.Value, next string, total int)
 }
 
-func (p Page[T]) toBatch() batch { return batch{reflect.ValueOf(p.Items), p.Next, p.Total} }
-
-func (Page[T]) fromBatch(b batch) any {
-	items, _ := b.items.Interface().([]T)
-	return Page[T]{items, b.next, b.total}
-}
-
-// batchOf returns the rows that a paged command's handler returned.
-func (inv *invocation) batchOf(value any) (batch, *Error) {
-	if v := reflect.ValueOf(value); value == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return batch{items: reflect.ValueOf([]any{})}, nil
-	}
-	if p, ok := value.(pager); ok {
-		return p.toBatch(), nil
-	}
-	if items, ok := jsonw.List(value); ok {
-		return batch{items: items}, nil
-	}
-	return batch{}, BadDefinition("command %q is Paged, but returned %T and not a slice or a Page", inv.op, value)
+func (p Page[T]) contents() (reflect.Value, string, int) {
+	return reflect.ValueOf(p.Items), p.Next, p.Total
 }
 
 // pageSize returns how many rows the page may have.
@@ -74,56 +47,143 @@ func (inv *invocation) pageSize() int {
 	return min(cmp.Or(limit, budget.Items), budget.Bytes/2, maxLimit) // A row takes two bytes at least.
 }
 
-// batchSize returns how many rows to fetch from a handler that pages at its source.
-func (inv *invocation) batchSize() int {
-	switch {
-	case inv.cursor.Count > 0: // The same batch is fetched again, for the rest of it.
-		return max(1, inv.cursor.Size)
-	case inv.budget().Bytes < unlimited:
-		return min(inv.pageSize(), maxBatch)
+// limitUsage returns the syntax of --limit, with its default.
+func (t *target) limitUsage() string {
+	if rows := t.budget().Items; rows < unlimited {
+		return fmt.Sprintf("[--limit <n=%d>]", rows)
 	}
-	return inv.pageSize()
+	return "[--limit <n>]"
 }
 
-// fetchRest calls the handler again while it has returned fewer rows than the call
-// wants only because it is never asked for more than maxBatch.
-func (inv *invocation) fetchRest(ctx context.Context, c *Call, value any) (any, error) {
-	firstPage, isPage := value.(pager)
-	wanted := inv.batchSize()
-	if !isPage || wanted <= maxBatch {
-		return value, nil
+// A rowFetcher gets the rows of a paged command from its handler.
+type rowFetcher struct {
+	session *session
+	inv     *invocation
+	streams IO
+	// masked and lossy report that rows were changed, which need not be ones that are shown.
+	masked, lossy bool
+}
+
+// readPage calls a paged command as often as its page and its query need.
+func (s *session) readPage(ctx context.Context, inv *invocation, streams IO) (any, *Error) {
+	fetcher := rowFetcher{session: s, inv: inv, streams: streams}
+	page, err := paging.Read(ctx, paging.Request{
+		Fetch: func(source string, limit int) (paging.Batch, error) { return fetcher.fetch(ctx, source, limit) },
+		From:  inv.cursor, Size: inv.pageSize(), Fill: inv.budget().Bytes == unlimited,
+		Key: inv.outputRules().Key, Query: &inv.query, Declared: inv.declaredRowFields(),
+	})
+	if err != nil {
+		return nil, s.pagingFailure(ctx, inv, err)
 	}
-	all, _ := inv.batchOf(value)
-	if all.next == "" {
-		return value, nil
-	}
-	all.items = all.items.Slice3(0, all.items.Len(), all.items.Len()) // Appending must not write to the handler's array.
-	for again := *c; all.next != "" && all.items.Len() < wanted; {
-		if ctx.Err() != nil {
-			return nil, endOf(ctx)
-		}
-		again.Cursor = all.next
-		again.Limit = min(wanted-all.items.Len(), maxBatch)
-		value, err := inv.command().Handler.handle(ctx, &again)
-		if err != nil {
+	if page.Scan != nil && inv.cursor.IsStart() { // A later page has not seen the earlier rows.
+		if err := s.refuseUnseenField(inv, page.Scan); err != nil {
 			return nil, err
 		}
-		more, _ := inv.batchOf(value)
-		if !more.items.IsValid() || more.items.Type() != all.items.Type() || more.next == all.next {
-			return nil, BadDefinition("command %q did not return the next Page for its own cursor", inv.op)
-		}
-		all.items = reflect.AppendSlice(all.items, more.items)
-		all.next = more.next
+		s.noticeScan(page.Scan)
 	}
-	return firstPage.fromBatch(all), nil
+	if inv.query.Counts() {
+		count := newCountResult(inv, page.Scan)
+		fetcher.noticeChanges(count.doc)
+		return count, nil
+	}
+	fetcher.noticeChanges(page.Rows)
+	if next, more := page.After(page.Count); more && len(next.Encode("")) > cursor.MaxLength {
+		return nil, BadDefinition("command %q returned a Next of %d bytes, which no cursor can hold", inv.op, len(next.Source))
+	}
+	return &listResult{page: page}, nil
 }
+
+func (f *rowFetcher) fetch(ctx context.Context, source string, limit int) (paging.Batch, error) {
+	c := f.session.newCall(f.inv, f.streams)
+	c.Cursor = source
+	c.Limit = limit
+	value, err := f.session.execute(ctx, c, f.inv.command().Handler)
+	if err != nil {
+		return paging.Batch{}, err
+	}
+	var batch paging.Batch
+	items, isSlice := jsonw.List(value)
+	page, isPage := value.(pager)
+	switch v := reflect.ValueOf(value); {
+	case value == nil || v.Kind() == reflect.Pointer && v.IsNil():
+		items = reflect.ValueOf([]any{})
+	case isPage:
+		items, batch.Next, batch.Total = page.contents()
+		batch.FromSource = true
+	case !isSlice:
+		return batch, BadDefinition("command %q is Paged, but returned %T and not a slice or a Page", f.inv.op, value)
+	}
+	batch.Len = items.Len()
+	batch.Encode = func(from, to int) (string, error) { return f.encode(items, from, to) }
+	return batch, nil
+}
+
+// encode returns some rows as JSON. They are masked before a query sees them, so
+// that no query can be used to spell out a secret.
+func (f *rowFetcher) encode(items reflect.Value, from, to int) (string, error) {
+	var doc string
+	var lossy bool
+	err := f.session.guard(func() (err error) {
+		doc, lossy, err = jsonw.MarshalList(items.Slice(from, to))
+		return err
+	})
+	if err != nil {
+		at := jsonw.FailingPath(items.Slice(from, to).Interface())
+		if len(at) > 0 {
+			row, _ := strconv.Atoi(at[0])
+			at[0] = strconv.Itoa(from + row)
+		}
+		return "", unserializable("the result", at, err)
+	}
+	masked := f.session.secrets().Data(doc)
+	f.masked = f.masked || masked != doc
+	f.lossy = f.lossy || lossy
+	return masked, nil
+}
+
+// noticeChanges announces the changes to rows that the JSON of the answer may show.
+func (f *rowFetcher) noticeChanges(shown string) {
+	if f.masked && strings.Contains(shown, secret.Redacted) {
+		f.session.noticeMasked("the result")
+	}
+	if f.lossy && (strings.Contains(shown, `\ufffd`) || strings.Contains(shown, "\uFFFD")) {
+		f.session.noticeBadBytes("the result")
+	}
+}
+
+func (s *session) pagingFailure(ctx context.Context, inv *invocation, err error) *Error {
+	switch {
+	case errors.Is(err, paging.ErrMoved):
+		return s.invalidCursor(err.Error())
+	case errors.Is(err, paging.ErrStuck):
+		return BadDefinition("command %q %v", inv.op, err)
+	case errors.Is(err, paging.ErrTooLong) && inv.query.NeedsAll():
+		return usageError("LIST_TOO_LONG", err.Error()+noPartialAnswer, "Narrow the list with the command's own arguments.")
+	case errors.Is(err, paging.ErrTooLong):
+		return usageError("LIST_TOO_LONG", err.Error(), "Give a smaller "+s.caller.NameFlag(flagLimit)+", and follow the next page.")
+	}
+	failure := classify(ctx, err, ExitFailure)
+	if ctx.Err() != nil && inv.query.NeedsAll() {
+		failure.Message += noPartialAnswer
+	}
+	return failure
+}
+
+const noPartialAnswer = "; a sort or count is never made from a part of a list"
 
 // cursorScope returns the text that ties a cursor to its call.
 func (inv *invocation) cursorScope() string {
 	if inv.wantsHelp() {
 		return "help " + inv.op + " " + inv.args.Flag(flagSearch)
 	}
-	return inv.op + string(inv.args.Object(inv.params, func(p *spec.Param, _ binding.Value) bool { return !p.Secret && p.Shared == nil }))
+	scope := inv.args.Object(inv.params, func(p *spec.Param, _ binding.Value) bool { return !p.Secret && p.Shared == nil })
+	for _, name := range [...]string{flagWhere, flagSort} {
+		if inv.args.HasFlag(name) {
+			scope.Raw(name, jsonw.Strings(inv.args.FlagValues(name)))
+		}
+	}
+	scope.OptBool(flagCount, inv.query.Counts())
+	return inv.op + string(scope)
 }
 
 func (s *session) readCursor(inv *invocation) *Error {
@@ -151,196 +211,4 @@ func (s *session) offerNextPage(inv *invocation, token string) []string {
 		}
 		args.SetFlag(flagCursor, token)
 	})
-}
-
-// A listResult is one page of a paged command's rows.
-type listResult struct {
-	batch
-	// delivered is the part of the batch that earlier pages have shown.
-	delivered cursor.Cursor
-	count     int
-	// The page's rows as a JSON array: as the handler gave them, masked, and projected.
-	// projected is "" if --select asked only for members of the list itself.
-	original, masked, projected string
-	// Once --select has matched, only the list's own members that it names stay.
-	selected bool
-	named    []string
-}
-
-func newListResult(a *answer, value any) (result, *Error) {
-	inv := a.inv
-	fetched, err := inv.batchOf(value)
-	if err != nil {
-		return nil, err
-	}
-	l := &listResult{batch: fetched, delivered: inv.cursor}
-	l.delivered.Size = inv.batchSize()
-	if l.delivered.Count > 0 {
-		if err := l.findDelivered(a); err != nil {
-			return nil, err
-		}
-	}
-	from := l.delivered.Start + l.delivered.Count
-	l.count = min(inv.pageSize(), l.items.Len()-from)
-	l.original, err = a.session.marshal(l.items.Slice(from, from+l.count).Interface(), "the result")
-	return l, err
-}
-
-// findDelivered finds the rows that earlier pages have shown, which may have moved.
-func (l *listResult) findDelivered(a *answer) *Error {
-	start, found, err := l.delivered.Locate(l.items.Len(), func(from, to int) (hashes []uint64, err error) {
-		err = a.session.guard(func() error {
-			doc, _, err := jsonw.Marshal(l.items.Slice(from, to).Interface())
-			hashes = hashRows(a, doc)
-			return err
-		})
-		return hashes, err
-	})
-	switch {
-	case err != nil:
-		return unserializable("the result", nil, err)
-	case !found:
-		return a.session.invalidCursor("rows of the earlier pages have changed since, so going on could skip or repeat some")
-	case start > l.delivered.Start:
-		a.session.notice(fmt.Sprintf("new rows before the first page are not shown: %d", start-l.delivered.Start))
-	}
-	l.delivered.Start = start
-	return nil
-}
-
-// hashRows returns the identity of each row of a JSON array.
-func hashRows(a *answer, rows string) []uint64 {
-	key := a.inv.outputRules().Key
-	hashes, keyless := cursor.HashRows(rows, key)
-	if keyless {
-		a.session.notice(fmt.Sprintf("a row lacks %q, which the command declares as its key", key))
-	}
-	return hashes
-}
-
-func (*listResult) kind() string { return "list" }
-
-func (l *listResult) rows() int { return l.count }
-
-func (l *listResult) mask(a *answer) { l.masked = a.session.maskData(l.original, "the result") }
-
-func (*listResult) cuttable(body string) (string, shape.Path) {
-	return jsonw.Member(body, "items"), shape.Path{"result", "items"}
-}
-
-// isListMember reports whether a path names one of the members beside a list's items.
-func isListMember(path shape.Path) bool {
-	return len(path) == 1 && slices.Contains([]string{"count", "total", "truncated", "next_cursor", "fields"}, path[0])
-}
-
-// project reaches the rows by both items.id and id. A name that no row has may be
-// one of the list's own members.
-func (l *listResult) project(a *answer) *Error {
-	p, err := a.project(l.masked, func(path shape.Path) []shape.Path {
-		switch {
-		case path[0] == "items":
-			return []shape.Path{path[1:], path}
-		case l.count == 0 && isListMember(path):
-			return nil
-		}
-		return []shape.Path{path}
-	})
-	if err != nil {
-		return err
-	}
-	var misses []shape.Path
-	for _, path := range p.Misses {
-		if isListMember(path) {
-			l.named = append(l.named, path[0])
-		} else {
-			misses = append(misses, path)
-		}
-	}
-	l.selected = p.Selected || len(l.named) > 0
-	if p.Selected || !l.selected {
-		l.projected = p.Doc
-	}
-	a.warnOfMisses(misses, l.selected, l.masked, "items.")
-	return checkDepth(l.projected, "the result")
-}
-
-func (l *listResult) fill(a *answer, rows int) {
-	s, inv := a.session, a.inv
-	shows := func(member string) bool { return !l.selected || slices.Contains(l.named, member) }
-	next := l.nextCursor(a, rows)
-	partial := next != "" // No selection hides that.
-	var fields []string
-	if shows("fields") {
-		fields = shape.Fields(l.firstRows(l.masked, rows), "items")
-	}
-
-	b := append(make(jsonw.Buffer, 0, 128+len(l.projected)), '{')
-	b.OptRaw("items", l.firstRows(l.projected, rows))
-	if shows("count") {
-		b.Int("count", int64(rows))
-	}
-	if total, known := l.totalRows(); known && (shows("total") || partial) {
-		b.Int("total", int64(total))
-	}
-	if shows("truncated") || partial {
-		b.Bool("truncated", partial)
-	}
-	b.OptText("next_cursor", next)
-	if len(fields) > 0 {
-		b.Raw("fields", jsonw.Strings(fields))
-	}
-	if rows < l.count && !l.selected && inv.scope().Accepts(flagSelect) {
-		b.Text("guidance", fmt.Sprintf("Only %d rows fit the output budget; %s makes rows smaller.", rows, s.caller.nameSetting(flagSelect)))
-	}
-	a.body = b.End('}')
-
-	a.leading, a.trailing = nil, nil
-	if inv.args.On(flagQuiet) {
-		return
-	}
-	if partial {
-		a.leading = s.offerNextPage(inv, next)
-	}
-	if len(fields) > 0 && !inv.args.HasFlag(flagSelect) && inv.scope().Lists(flagSelect) {
-		a.trailing = s.offerRepeat(inv, "Keep only the fields you need", "select", func(args *binding.Arguments) {
-			args.SetFlag(flagSelect, strings.Join(fields, ","))
-		})
-	}
-}
-
-// firstRows returns the first n rows of one of the page's arrays.
-func (l *listResult) firstRows(array string, n int) string {
-	if n == l.count || array == "" {
-		return array
-	}
-	return shape.FirstElements(array, n)
-}
-
-// totalRows returns the number of rows in all pages, if the handler has said it or returned them all.
-func (l *listResult) totalRows() (total int, known bool) {
-	if l.total == 0 && l.delivered.Source == "" && l.next == "" {
-		return l.items.Len(), true
-	}
-	return l.total, l.total > 0
-}
-
-// nextCursor returns the cursor for what follows the page's first n rows, or "" if nothing does.
-func (l *listResult) nextCursor(a *answer, n int) string {
-	position := l.delivered
-	switch endsBatch := position.Start+position.Count+n == l.items.Len(); {
-	case endsBatch && l.next == "":
-		return ""
-	case endsBatch:
-		position = cursor.Cursor{Source: l.next}
-	default:
-		position.Deliver(hashRows(a, l.firstRows(l.original, n)))
-	}
-	return position.Encode(a.inv.cursorScope())
-}
-
-// listSchema returns the JSON Schema of a list, given that of its items.
-func listSchema(items string) string {
-	return `{"type":"object","properties":{"items":` + items + `,"count":{"type":"integer"},"total":{"type":"integer"},` +
-		`"truncated":{"type":"boolean"},"next_cursor":{"type":"string"},"fields":{"type":"array","items":{"type":"string"}},` +
-		`"guidance":{"type":"string"}}}`
 }

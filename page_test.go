@@ -55,7 +55,8 @@ func TestListShape(t *testing.T) {
 	assert.Equal(t, strings.Fields("items count total truncated next_cursor fields"), keys(r.Get("result")))
 	assert.Equal(t, `[20,45,true,["items.id","items.name","items.note"]]`, r.raw("result.[count,total,truncated,fields]"))
 	assert.Equal(t, []string{"all", "--tag=x", "--cursor=" + r.text("result.next_cursor")}, r.action("next-page"))
-	assert.Equal(t, []string{"all", "--tag=x", "--select=items.id,items.name,items.note"}, r.action("select"))
+	assert.Equal(t, `["app all --tag=x --select=<fields>",{"fields":{"required":true}}]`, r.raw(`next_actions.#(rel=="select").[command,params]`))
+	assert.Equal(t, `[{},{"select":{"required":true}}]`, invoke(t, app, "all", "").raw(`next_actions.#(rel=="select").[arguments,params]`))
 
 	assert.False(t, line(t, app, "source").Get("result.total").Exists())
 	assert.EqualValues(t, 45, line(t, app, "source --limit 50").Get("result.total").Int())
@@ -74,10 +75,11 @@ func TestSelectOnAList(t *testing.T) {
 	rows := makeRows(2, 1)
 	app := pagedApp(&rows)
 	for args, want := range map[string]string{
-		"--select id":              `{"items":[{"id":1},{"id":2}]}`,
-		"--select items.id,total":  `{"items":[{"id":1},{"id":2}],"total":2}`,
-		"--select count":           `{"count":2}`,
-		"--select items --compact": `{"items":[{"id":1,"name":"n"},{"id":2,"name":"n"}]}`,
+		"--select id":                           `{"items":[{"id":1},{"id":2}]}`,
+		"--select items.id,total":               `{"items":[{"id":1},{"id":2}],"total":2}`,
+		"--select result.items.id,result.total": `{"items":[{"id":1},{"id":2}],"total":2}`,
+		"--select count":                        `{"count":2}`,
+		"--select items --compact":              `{"items":[{"id":1,"name":"n"},{"id":2,"name":"n"}]}`,
 	} {
 		r := line(t, app, "all "+args)
 		assert.Equal(t, want, r.raw("result"), args)
@@ -206,4 +208,97 @@ func TestPagingMistakes(t *testing.T) {
 	} {
 		assert.Equal(t, "BAD_DEFINITION", line(t, newApp(cmd), "get --full").code(), name)
 	}
+}
+
+// sourceApp serves what fetch returns, as the command "get".
+func sourceApp[T any](fetch func(c *agcli.Call) agcli.Page[T]) *agcli.App {
+	cmd := do("get", nil)
+	cmd.Handler = agcli.Typed(func(_ context.Context, c *agcli.Call, _ struct{}) (agcli.Page[T], error) { return fetch(c), nil })
+	return newApp(cmd)
+}
+
+// endless serves the numbers from 1 on, as rows.
+func endless(c *agcli.Call) agcli.Page[row] {
+	last, _ := strconv.Atoi(c.Cursor)
+	page := agcli.Page[row]{Next: strconv.Itoa(last + c.Limit)}
+	for id := last + 1; id <= last+c.Limit; id++ {
+		page.Items = append(page.Items, row{ID: id})
+	}
+	return page
+}
+
+func TestAPageThatTheBudgetCutGoesOnThoughItsRowsAge(t *testing.T) {
+	for _, member := range []string{"id", "pod"} {
+		calls := 0
+		app := sourceApp(func(c *agcli.Call) (page agcli.Page[map[string]any]) {
+			calls++
+			last, _ := strconv.Atoi(c.Cursor)
+			end := min(last+c.Limit, 50)
+			for n := last + 1; n <= end; n++ {
+				page.Items = append(page.Items, map[string]any{"age": fmt.Sprint(n+100*calls, "s"), member: n, "text": strings.Repeat("x ", 1500)})
+			}
+			if end < 50 {
+				page.Next = strconv.Itoa(end)
+			}
+			return page
+		})
+		var got []int
+		for args := []string{"get"}; args != nil; {
+			r := run(t, app, args...)
+			require.Zero(t, r.exit, r.text("error.message"))
+			for _, n := range r.Get("result.items.#." + member).Array() {
+				got = append(got, int(n.Int()))
+			}
+			args = r.action("next-page")
+		}
+		assert.Len(t, got, 50)
+		assert.True(t, slices.IsSorted(got) && len(slices.Compact(got)) == 50)
+	}
+}
+
+func TestANextThatLeadsNowhereIsNotOffered(t *testing.T) {
+	stuck := sourceApp(func(*agcli.Call) agcli.Page[int] { return agcli.Page[int]{Items: []int{1}, Next: "same"} })
+	assert.Equal(t, "BAD_DEFINITION", run(t, stuck, line(t, stuck, "get").action("next-page")...).code())
+
+	circle := sourceApp(func(c *agcli.Call) agcli.Page[int] {
+		return agcli.Page[int]{Items: []int{1}, Next: map[string]string{"": "a", "a": "b", "b": "a"}[c.Cursor]}
+	})
+	assert.Equal(t, "BAD_DEFINITION", line(t, circle, "get --full").code())
+
+	idle := sourceApp(func(c *agcli.Call) agcli.Page[int] {
+		if c.Cursor != "" {
+			return agcli.Page[int]{Next: c.Cursor}
+		}
+		return agcli.Page[int]{Items: []int{1}, Next: "1"}
+	})
+	assert.Equal(t, `{"items":[],"count":0,"truncated":false}`, run(t, idle, line(t, idle, "get").action("next-page")...).raw("result"))
+}
+
+func TestEveryCursorThatIsIssuedIsAccepted(t *testing.T) {
+	for size, code := range map[int]string{6000: "", 6200: "BAD_DEFINITION"} {
+		app := sourceApp(func(c *agcli.Call) agcli.Page[int] {
+			if c.Cursor != "" {
+				return agcli.Page[int]{Items: []int{len(c.Cursor)}}
+			}
+			return agcli.Page[int]{Items: []int{0}, Next: strings.Repeat("n", size)}
+		})
+		r := line(t, app, "get")
+		if assert.Equal(t, code, r.code()) && code == "" {
+			assert.EqualValues(t, size, line(t, app, "get --cursor="+r.text("result.next_cursor")).Get("result.items.0").Int())
+		}
+	}
+}
+
+func TestAnEndlessListIsRefusedPastTheLimit(t *testing.T) {
+	calls := 0
+	app := sourceApp(func(c *agcli.Call) agcli.Page[int] {
+		calls++
+		return agcli.Page[int]{Items: make([]int, c.Limit), Next: strconv.Itoa(calls)}
+	})
+	for _, words := range []string{"get --full", "get --count"} {
+		r := line(t, app, words)
+		assert.Equal(t, "LIST_TOO_LONG", r.code(), words)
+		assert.Contains(t, r.text("error.message"), "1,000,000 rows")
+	}
+	assert.EqualValues(t, 2500, line(t, app, "get --full --limit 2500").Get("result.count").Int())
 }

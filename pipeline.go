@@ -11,6 +11,7 @@ import (
 	"github.com/agcli-go/agcli/internal/binding"
 	"github.com/agcli-go/agcli/internal/cursor"
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/query"
 	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/secret"
 )
@@ -25,10 +26,8 @@ func (s *session) serve(ctx context.Context) ExitCode {
 	ctx, handlerIO := s.caller.begin(ctx, s, inv)
 
 	var value any
-	if failure == nil && inv.wantsHelp() {
-		value, failure = s.help(ctx, inv)
-	} else if failure == nil {
-		value, failure = s.execute(ctx, inv, inv.command().Handler, handlerIO) // policy, middleware, gate, handler
+	if failure == nil {
+		value, failure = s.perform(ctx, inv, handlerIO) // policy, middleware, gate, handler, query
 	}
 	s.endEvents(ctx)
 	value, needsAnswer := s.caller.end(s, inv, value, failure)
@@ -47,6 +46,21 @@ func (s *session) serve(ctx context.Context) ExitCode {
 		a = a.failed(ctx, failure)
 	}
 	return s.caller.write(ctx, s, inv, a)
+}
+
+// perform does what a valid call asks for.
+func (s *session) perform(ctx context.Context, inv *invocation, streams IO) (any, *Error) {
+	switch {
+	case inv.wantsHelp():
+		return s.help(ctx, inv)
+	case inv.paged:
+		return s.readPage(ctx, inv, streams)
+	}
+	value, err := s.execute(ctx, s.newCall(inv, streams), inv.command().Handler)
+	if err != nil || inv.query.IsZero() {
+		return value, err
+	}
+	return s.finishLogQuery(inv, value)
 }
 
 // A caller is one way of calling an app. It holds all that differs by surface.
@@ -87,6 +101,9 @@ type caller interface {
 	// writeAction adds to an action the members that say how to make the call next.
 	// It reports false if this caller has no way to.
 	writeAction(action *jsonw.Buffer, next *invocation) (bool, error)
+	// openKey returns what an action's params call a reserved flag that is left open:
+	// the placeholder in its command line, or its key in the arguments.
+	openKey(flag, placeholder string) string
 	// givesStdin reports whether the caller seems to have given a call standard input.
 	givesStdin(s *session, inv *invocation) bool
 	// locate turns the path of a file into what the caller can read it by.
@@ -102,6 +119,7 @@ type invocation struct {
 	format       *Format // nil for JSON
 	// valid says that the arguments have passed validation.
 	valid  bool
+	query  query.Query
 	cursor cursor.Cursor
 }
 
@@ -125,6 +143,9 @@ func (s *session) accept(ctx context.Context) (*invocation, *Error) {
 		err = s.refuse(inv)
 	default:
 		err = s.bindCall(ctx, inv)
+	}
+	if err == nil && !inv.wantsHelp() {
+		err = s.readQuery(inv)
 	}
 	if err == nil && !s.checkOnly {
 		err = s.readCursor(inv)
@@ -256,21 +277,16 @@ func (w watchedStdin) Read(p []byte) (int, error) {
 func (s *session) newCall(inv *invocation, streams IO) *Call {
 	args := inv.args.Object(inv.params, nil)
 	args.Close('}')
-	c := &Call{
+	return &Call{
 		Args: json.RawMessage(args), IO: streams, App: s.app, Op: inv.op,
 		Safety: inv.command().Safety, Surface: s.caller.surface(), RawArgs: inv.args.RawWords,
 		session: s, inv: inv,
 	}
-	if inv.paged {
-		c.Limit = min(inv.batchSize(), maxBatch)
-		c.Cursor = inv.cursor.Source
-	}
-	return c
 }
 
 // execute runs the policies, the middleware, the gate and the handler.
-func (s *session) execute(ctx context.Context, inv *invocation, handler Handler, streams IO) (any, *Error) {
-	c := s.newCall(inv, streams)
+func (s *session) execute(ctx context.Context, c *Call, handler Handler) (any, *Error) {
+	inv := c.inv
 	value, err := s.supervise(ctx, func() (any, error) {
 		if err := s.authorize(ctx, c); err != nil {
 			return nil, err
@@ -322,8 +338,8 @@ func (s *session) handle(ctx context.Context, inv *invocation, c *Call, handler 
 		return nil, endOf(ctx)
 	}
 	value, err := handler.handle(ctx, c)
-	if err == nil && inv.paged {
-		value, err = inv.fetchRest(ctx, c, value)
+	if inv.streams() {
+		s.events.progress.Flush(c.sendProgress)
 	}
 	s.record(func(n *notes) { n.handlerRan = err == nil })
 	if err != nil && ctx.Err() != nil { // Middleware should see which signal it was.

@@ -32,15 +32,10 @@ type result interface {
 // newResult chooses the kind of result for what a handler returned.
 func (a *answer) newResult(value any) (result, *Error) {
 	switch v := value.(type) {
-	case *helpResult:
+	case result: // The framework made it.
 		return v, nil
 	case pager:
-		if !a.inv.paged {
-			return nil, BadDefinition("command %q returned a Page, but is not Paged", a.inv.op)
-		}
-	}
-	if a.inv.paged {
-		return newListResult(a, value)
+		return nil, BadDefinition("command %q returned a Page, but is not Paged", a.inv.op)
 	}
 	doc, err := a.session.marshal(value, "the result")
 	if err != nil {
@@ -99,7 +94,7 @@ func (a *answer) project(doc string, readings shape.Readings) (shape.Projection,
 	if !args.HasFlag(flagSelect) && !args.On(flagCompact) {
 		return shape.Projection{Doc: doc}, nil
 	}
-	selection := shape.Selection{Compact: args.On(flagCompact), Readings: readings}
+	selection := shape.Selection{Compact: args.On(flagCompact), Readings: shape.InResult(readings)}
 	selection.Paths, _ = shape.ParsePaths(args.Flag(flagSelect)) // It was checked with the arguments.
 	if !a.inv.wantsHelp() {
 		selection.CompactKeeps, _ = shape.ParsePaths(a.inv.outputRules().Compact) // It was checked with the definition.

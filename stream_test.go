@@ -178,3 +178,29 @@ func TestInvokeCarriesATailOfTheEvents(t *testing.T) {
 	assert.Equal(t, "99", doc.Get("events.19.message").Str)
 	assert.Equal(t, `{"cuts":[{"path":"events","kept":20,"total":100}]}`, doc.Get("truncated").Raw)
 }
+
+func TestProgressIsCoalesced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		app := streamApp(func(_ context.Context, c *agcli.Call) (any, error) {
+			for i := range 919 {
+				_ = errors.Join(c.Progress("upload", float64(i)/10, ""), c.Progress("scan", -1, fmt.Sprint(i)))
+				if i%100 == 0 {
+					_ = c.Log("info", "kept")
+				}
+				time.Sleep(10 * time.Millisecond)
+			}
+			return nil, nil
+		})
+		lines := gjson.Parse("[" + strings.ReplaceAll(strings.TrimSpace(line(t, app, "go").stdout), "\n", ",") + "]")
+		upload, scan := lines.Get(`#(name=="upload")#.percent`).Array(), lines.Get(`#(name=="scan")#.message`).Array()
+		assert.InDelta(t, 12, len(upload), 2)
+		assert.Equal(t, "91.8", upload[len(upload)-1].Raw)
+		assert.InDelta(t, 4, len(scan), 1)
+		assert.Equal(t, "918", scan[len(scan)-1].Str)
+		assert.Len(t, lines.Get(`#(type=="log")#`).Array(), 10)
+
+		quiet := types(t, line(t, app, "go --quiet").stdout)
+		assert.Len(t, quiet, 12)
+		assert.NotContains(t, quiet, "progress")
+	})
+}

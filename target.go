@@ -32,6 +32,7 @@ type target struct {
 	only      Surface
 	raw       bool
 	paged     bool
+	traits    spec.Traits
 }
 
 func (t *target) command() *Command { return t.chain[len(t.chain)-1] }
@@ -55,7 +56,7 @@ func (a *App) root() (*target, *Error) {
 		Summary: a.Summary, Params: a.Params, Commands: a.Commands,
 		Policy: a.Policy, Middleware: a.Middleware, Safety: ReadOnly,
 	}
-	t := &target{app: a, chain: []*Command{cmd}, params: new(spec.Set).Inherit(false), children: a.Commands}
+	t := &target{app: a, chain: []*Command{cmd}, params: new(spec.Set).Inherit(false), children: a.Commands, traits: a.traitsOf(cmd)}
 	if err := t.define(a.Flags, 0); err != nil {
 		return t, BadDefinition("the app-wide flags: %v", err)
 	}
@@ -71,8 +72,9 @@ func (t *target) enter(cmd *Command) (*target, *Error) {
 	child := &target{
 		app: t.app, chain: append(slices.Clip(t.chain), cmd), op: strings.TrimPrefix(t.op+" "+name, " "),
 		params: t.params.Inherit(cmd.Standalone), children: cmd.Commands,
-		only: cmp.Or(t.only, cmd.Only), raw: raw, paged: cmd.Paged,
+		only: cmp.Or(t.only, cmd.Only), raw: raw, traits: t.app.traitsOf(cmd),
 	}
+	child.paged = child.traits&isPaged != 0
 	switch {
 	case err != nil:
 	case !usage.ValidName(name):
@@ -109,7 +111,6 @@ func (t *target) define(syntax string, start int) error {
 			return err
 		}
 		t.signature = sig
-		t.paged = t.paged || sig.paged
 		definition.Typed = true
 		definition.Fields = sig.fields
 	}
@@ -142,8 +143,22 @@ func (t *target) checkCommand() error {
 	case t.paged && (has(flagLimit) || has(flagCursor)):
 		return errors.New("a paged command gets --limit and --cursor from the framework; read Call.Limit and Call.Cursor")
 	}
-	if err := shape.CheckPaths(t.outputRules().Compact); err != nil {
+	return t.checkOutputRules()
+}
+
+func (t *target) checkOutputRules() error {
+	rules := t.outputRules()
+	switch {
+	case rules.Fields != "" && !t.paged:
+		return errors.New("its Output.Fields is for the rows of a paged command")
+	case rules.Log && (t.paged || t.raw):
+		return errors.New("a paged or raw command can't return a log")
+	}
+	if err := shape.CheckPaths(rules.Compact); err != nil {
 		return fmt.Errorf("its Compact list %w", err)
+	}
+	if err := shape.CheckPaths(rules.Fields); err != nil {
+		return fmt.Errorf("its Fields list %w", err)
 	}
 	return nil
 }

@@ -33,7 +33,12 @@ func (inv *invocation) budget() Budget {
 	if inv.args.On(flagFull) {
 		return Budget{Items: unlimited, Bytes: unlimited}
 	}
-	own, app := inv.outputRules().Budget, inv.app.Budget
+	return inv.target.budget()
+}
+
+// budget returns the limits of a call without --full.
+func (t *target) budget() Budget {
+	own, app := t.outputRules().Budget, t.app.Budget
 	b := Budget{
 		Items: cmp.Or(own.Items, app.Items, 20),
 		Bytes: cmp.Or(own.Bytes, app.Bytes, 24<<10),

@@ -31,18 +31,25 @@ type typedFunc[In, Out any] func(context.Context, *Call, In) (Out, error)
 // typedHandler keeps reflection out of programs that have no typed handler.
 type typedHandler interface {
 	signature() (*signature, error)
+	resultShape() (paged, log bool)
 }
 
 // A signature is what a typed handler's types say.
 type signature struct {
 	fields []schema.Field
-	paged  bool
 	// result is the type of the result or, for a Page, of its rows.
 	result reflect.Type
 }
 
 func (typedFunc[In, Out]) signature() (*signature, error) {
 	return newSignature(reflect.TypeFor[In](), reflect.TypeFor[Out]())
+}
+
+func (typedFunc[In, Out]) resultShape() (paged, log bool) {
+	var none Out
+	_, paged = any(none).(pager)
+	_, log = any(none).(logHolder)
+	return paged, log
 }
 
 func (f typedFunc[In, Out]) handle(ctx context.Context, c *Call) (any, error) {
@@ -79,7 +86,6 @@ func newSignature(in, out reflect.Type) (*signature, error) {
 	}
 	if out.Kind() == reflect.Struct && out.Implements(reflect.TypeFor[pager]()) {
 		items, _ := out.FieldByName("Items")
-		sig.paged = true
 		sig.result = items.Type
 	}
 	return sig, nil

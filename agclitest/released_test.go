@@ -1,15 +1,16 @@
 package agclitest_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/agclitest"
@@ -48,7 +49,9 @@ func releasedApp(mark string) *agcli.App {
 
 func TestFilesOfTheFirstReleaseStillFit(t *testing.T) {
 	// That release wrote these characters without escapes.
-	assert.Empty(t, golden(t, releasedApp("\u009b\u202e"), "testdata/released/catalog.json", "").errors)
+	reports := golden(t, releasedApp("\u009b\u202e"), "testdata/released/catalog.json", "").errors
+	require.Len(t, reports, 1)
+	assert.Contains(t, reports[0], ".json:\ncompatible: all: its description changed\nTo accept", "a list has gained queries, and no more")
 
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/released/skills")))
@@ -60,5 +63,8 @@ func TestFilesOfTheFirstReleaseStillFit(t *testing.T) {
 	require.NoError(t, err)
 	now, err := os.ReadFile(dir + schemas)
 	require.NoError(t, err)
-	assert.Equal(t, strings.ReplaceAll(string(was), "|m|h)", "|m|h|d|w)"), string(now), "only durations take more")
+	was = bytes.ReplaceAll(was, []byte("|m|h)"), []byte("|m|h|d|w)"))
+	const others = `commands.#(command!="all")#`
+	assert.Equal(t, gjson.GetBytes(was, others).Raw, gjson.GetBytes(now, others).Raw, "only durations and lists take more")
+	assert.Len(t, gjson.GetBytes(now, others).Array(), 5)
 }

@@ -144,8 +144,7 @@ func TestProgress(t *testing.T) {
 		assert.JSONEq(t, `{"progressToken":9007199254740993,"progress":1,"message":"count 0.3% at 1"}`, s.notices[0].Get("params").Raw)
 		assert.Equal(t, "9007199254740993", s.notices[0].Get("params.progressToken").Raw)
 		assert.Greater(t, s.notices[1].Get("params.progress").Int(), int64(1))
-		assert.Equal(t, "at 300", envelope.Get("events.19.message").Str)
-		assert.Equal(t, `{"path":"events","kept":20,"total":300}`, envelope.Get("truncated.cuts.0").Raw)
+		assert.Equal(t, "at 300", envelope.Get("events.10.message").Str, "the first report, and one for each tenth")
 
 		s.call("wait", `{"for":"250ms"}`)
 		assert.Len(t, s.notices, sent, "after the result")

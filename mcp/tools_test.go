@@ -26,7 +26,7 @@ func TestToolList(t *testing.T) {
 		texts(tools.Get("#.name")))
 	for name, want := range map[string][2]string{
 		"item_get":    {`{"readOnlyHint":true}`, "id tag sold select full"},
-		"item_list":   {`{"readOnlyHint":true}`, "select full limit cursor"},
+		"item_list":   {`{"readOnlyHint":true}`, "select full where sort count count-by limit cursor"},
 		"item_label":  {`{"readOnlyHint":false,"destructiveHint":false,"idempotentHint":true}`, "id meta_colour select full"},
 		"item_remove": {`{"readOnlyHint":false,"destructiveHint":true}`, "id dry-run select full confirm"},
 		"item_purge":  {`{"readOnlyHint":false,"destructiveHint":true}`, "select full confirm yes"},

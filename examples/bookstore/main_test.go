@@ -63,7 +63,7 @@ func TestCrawl(t *testing.T) {
 	store := newStore(t)
 	store.Run("holds", "create", "--book", "book-2").OK()
 	calls := store.Run("books", "search", "--query", "dune", "--limit", "2").Crawl()
-	assert.Len(t, calls, 14) // 3 pages, each also with --select; 5 books; 1 hold
+	assert.Len(t, calls, 9) // 3 pages; 5 books; 1 hold
 }
 
 func TestSearch(t *testing.T) {

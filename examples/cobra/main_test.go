@@ -46,7 +46,7 @@ func TestMounted(t *testing.T) {
 
 	t.Run("help reaches agcli", func(t *testing.T) {
 		for _, line := range []string{"cobra notes", "cobra notes -h", "cobra notes help", "cobra help notes"} {
-			assert.Equal(t, "cobra notes list [--limit <n>] [--cursor <cursor>]", sh(line).get("result.commands.0.usage"), line)
+			assert.Equal(t, "cobra notes list [--limit <n=20>]", sh(line).get("result.commands.0.usage"), line)
 		}
 		for _, line := range []string{"cobra notes show --help", "cobra notes help show", "cobra help notes show"} {
 			assert.Equal(t, "cobra notes show <title>", sh(line).get("result.usage"), line)

@@ -17,6 +17,7 @@ func logsCommand() *agcli.Command {
 			"lines": {Help: "How many lines to show", Type: "integer", Default: "20", Min: "1"},
 		},
 		Safety:  agcli.ReadOnly,
+		Output:  &agcli.Output{Log: true},
 		Handler: agcli.Func(logs),
 	}
 }

@@ -61,7 +61,10 @@ func (p *page) usagePage(help *object) {
 	p.paragraph(help.take("details").Str, 0)
 	p.gap()
 	if safety := help.take("safety").Str; safety != "" {
-		p.labelled(bold, "Safety:", remark(safety, needs[safety]))
+		p.labelled(bold, "Safety:", remark(safety, labelled("needs", help.take("needs"))))
+	}
+	if fields := help.take("returns").Str; fields != "" {
+		p.labelled(bold, "Returns:", fields)
 	}
 	if list := traits(help); len(list) > 0 {
 		p.labelled(bold, "Notes:", strings.Join(list, "; "))
@@ -150,11 +153,9 @@ func (p *page) morePages(help *object, shown int) {
 	}
 }
 
-var needs = map[string]string{"confirm": "needs --confirm", "dangerous": "needs --confirm --yes"}
-
 // traits returns what is worth knowing of a command beside its description.
 func traits(command *object) []string {
-	list := []string{labelled("alias", command.take("aliases")), needs[command.take("safety").Str]}
+	list := []string{labelled("alias", command.take("aliases")), labelled("needs", command.take("needs"))}
 	if command.take("raw").Bool() {
 		list = append(list, "raw")
 	}

@@ -155,6 +155,9 @@ func (p *page) list(list *object, offered bool) {
 	case total.Int() > int64(len(rows)):
 		p.note(count + ".")
 	}
+	if of := list.take("of"); of.Exists() {
+		p.note("Looked at " + plural(int(of.Int()), "item") + ".")
+	}
 	if p.cutCells > 0 {
 		p.note("Cut to fit the terminal: " + plural(p.cutCells, "cell") + ". Use --full or a pipe to see all.")
 	}
@@ -179,6 +182,9 @@ func (p *page) log(log *object) {
 		p.note("This is not the whole text.")
 	case n == 0:
 		p.line(0, "No lines.")
+	}
+	if of := log.take("of"); of.Exists() {
+		p.note("Looked at " + plural(int(of.Int()), "line") + ".")
 	}
 	if file := log.take("full_output").Str; file != "" {
 		p.note("Full text: " + file)

@@ -162,6 +162,9 @@ func (a *Arguments) DescribeOpen(params *spec.Set) string {
 	if a.RawWordsOpen {
 		object.Raw(spec.RawWordsKey, jsonw.Plain(openParam{Description: "The same words, which hold a secret", Required: true}))
 	}
+	if a.OpenFlag.Name != "" {
+		object.Raw(a.OpenFlag.Key, jsonw.Plain(openParam{Required: true}))
+	}
 	if a.StdinOpen {
 		object.Raw(spec.RawStdinKey, jsonw.Plain(openParam{Description: "The same standard input again", Required: true}))
 	}

@@ -50,18 +50,27 @@ func (v Value) supplied() bool { return v.Source != Absent && v.Source != Defaul
 
 // Arguments is everything that one call was given. The zero value is empty.
 type Arguments struct {
-	values map[string]Value  // by the parameter's key
-	flags  map[string]string // the reserved flags, by name
+	values map[string]Value    // by the parameter's key
+	flags  map[string][]string // the reserved flags, by name
 
 	// RawWords holds the words after a raw command's name.
 	RawWords []string
 	// RawWordsOpen says, in an action, that the caller must fill those in, and
 	// StdinOpen that the caller must give standard input.
 	RawWordsOpen, StdinOpen bool
+	// OpenFlag is, in an action, a reserved flag that the caller must fill in. Its Name may be "".
+	OpenFlag OpenFlag
 	// Secrets holds the secrets that were found in the arguments so far.
 	Secrets secret.Mask
 	// Problems holds the mistakes that were found so far.
 	Problems Problems
+}
+
+// An OpenFlag is a reserved flag whose value is left to the caller.
+type OpenFlag struct {
+	Name string
+	// Key is what the caller knows the value by.
+	Key string
 }
 
 // Clone returns a copy of what was given, whose values and flags can be set without changing a.
@@ -84,7 +93,15 @@ func (a *Arguments) SetValue(key string, v Value) {
 func (a *Arguments) ClearValues() { a.values = nil }
 
 // Flag returns the value of a reserved flag as text, or "".
-func (a *Arguments) Flag(name string) string { return a.flags[name] }
+func (a *Arguments) Flag(name string) string {
+	if values := a.flags[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// FlagValues returns all the values of a reserved flag that may be repeated.
+func (a *Arguments) FlagValues(name string) []string { return a.flags[name] }
 
 // HasFlag reports whether a reserved flag has a value, even an empty one.
 func (a *Arguments) HasFlag(name string) bool {
@@ -93,14 +110,14 @@ func (a *Arguments) HasFlag(name string) bool {
 }
 
 // On reports whether a reserved switch is true.
-func (a *Arguments) On(name string) bool { return a.flags[name] == "true" }
+func (a *Arguments) On(name string) bool { return a.Flag(name) == "true" }
 
-// SetFlag replaces the value of a reserved flag.
-func (a *Arguments) SetFlag(name, text string) {
+// SetFlag replaces the value of a reserved flag, or all the values of a repeated one.
+func (a *Arguments) SetFlag(name string, texts ...string) {
 	if a.flags == nil {
-		a.flags = map[string]string{}
+		a.flags = map[string][]string{}
 	}
-	a.flags[name] = text
+	a.flags[name] = texts
 }
 
 // ClearFlag removes a reserved flag.
@@ -129,6 +146,8 @@ func (a *Arguments) RequestJSON(scope spec.Scope) string {
 	for i := range scope.Table {
 		switch f := &scope.Table[i]; {
 		case !a.HasFlag(f.Name) || !f.InJSON || scope.Find(f.Name) != nil:
+		case f.Repeated:
+			object.Raw(f.Name, jsonw.Strings(a.FlagValues(f.Name)))
 		case f.Node.Kind == schema.String:
 			object.Text(f.Name, a.Flag(f.Name))
 		default:

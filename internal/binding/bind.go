@@ -97,21 +97,34 @@ func (b *Binder) BindFlags() {
 	}
 	for i := range b.Scope.Table {
 		f := &b.Scope.Table[i]
-		if !b.Args.HasFlag(f.Name) || f.Opaque {
+		switch name := f.Name; {
+		case !b.Args.HasFlag(name):
+		case !b.Scope.Accepts(name) && (b.Scope.Find(name) == nil || b.Scope.Shadowed(name)): // It was given to a command further up.
+			b.Args.Problems.Add("UNKNOWN_FLAG", name, b.Names.NameFlag(name)+" belongs to the command that it follows, not to this one", "")
+		case !f.Opaque:
+			b.bindFlag(f)
+		}
+	}
+}
+
+func (b *Binder) bindFlag(f *spec.Reserved) {
+	var reader schema.Reader
+	texts := slices.Clone(b.Args.FlagValues(f.Name))
+	for i, text := range texts {
+		value := reader.Text(f.Node, text, schema.Place{})
+		if len(reader.Problems) > 0 {
 			continue
 		}
-		var reader schema.Reader
-		value := reader.Text(f.Node, b.Args.Flag(f.Name), schema.Place{})
-		if len(reader.Problems) == 0 {
-			b.Args.SetFlag(f.Name, jsonw.Text(value))
+		texts[i] = jsonw.Text(value)
+		if f.Check == nil {
+			continue
 		}
-		if f.Check != nil {
-			if err := f.Check(b.Args.Flag(f.Name)); err != nil {
-				reader.Problems = append(reader.Problems, schema.Problem{Rule: err.Error()})
-			}
+		if err := f.Check(texts[i]); err != nil {
+			reader.Problems = append(reader.Problems, schema.Problem{Rule: err.Error()})
 		}
-		b.reportValue("INVALID_FLAG", f.Name, b.Names.NameFlag(f.Name), reader.Problems, false)
 	}
+	b.Args.SetFlag(f.Name, texts...)
+	b.reportValue("INVALID_FLAG", f.Name, b.Names.NameFlag(f.Name), reader.Problems, false)
 }
 
 // takeSharedFlag gives a parameter such as [--dry-run] the value of the reserved

@@ -99,6 +99,10 @@ func (b *Binder) readFlag(f *spec.Reserved, member string) {
 		return
 	}
 	text := jsonw.Text(member)
+	if f.Repeated {
+		b.readRepeatedFlag(f, member)
+		return
+	}
 	if f.Commas { // Clients also send a list, or a list as a string.
 		if list, err := schema.Compact(text); err == nil && list[0] == '[' {
 			text = strings.Join(jsonw.Texts(list), ",")
@@ -110,6 +114,16 @@ func (b *Binder) readFlag(f *spec.Reserved, member string) {
 		}
 	}
 	b.Args.SetFlag(f.Name, text)
+}
+
+// readRepeatedFlag takes a list, one value, or a list as a string.
+func (b *Binder) readRepeatedFlag(f *spec.Reserved, member string) {
+	var reader schema.Reader
+	list := reader.Value(&schema.Node{Kind: schema.Array, Elem: f.Node}, member, schema.Place{})
+	b.reportValue("INVALID_FLAG", f.Name, b.Names.NameFlag(f.Name), reader.Problems, false)
+	if len(reader.Problems) == 0 && list != "[]" {
+		b.Args.SetFlag(f.Name, jsonw.Texts(list)...)
+	}
 }
 
 // readRawMember validates one of the two members that only a raw command has.

@@ -143,12 +143,14 @@ func (r *Reader) setFlag(token *argv.Token) {
 		text = switchText(token, flag.negated)
 	}
 	var conflict bool
-	if flag.reserved != nil {
-		name := flag.reserved.Name
-		conflict = r.args.HasFlag(name) && r.args.Flag(name) != text
-		r.args.SetFlag(name, text)
-	} else {
+	switch f := flag.reserved; {
+	case f == nil:
 		conflict = r.setParam(flag, text)
+	case f.Repeated:
+		r.args.SetFlag(f.Name, append(r.args.FlagValues(f.Name), text)...)
+	default:
+		conflict = r.args.HasFlag(f.Name) && r.args.Flag(f.Name) != text
+		r.args.SetFlag(f.Name, text)
 	}
 	if conflict {
 		r.args.Problems.AddRepeated(token.Name, token.Spelling())

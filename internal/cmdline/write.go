@@ -119,7 +119,8 @@ func (c *Call) addRaw(line *Written) error {
 func (c *Call) addReserved(line *Written, beforePath bool) {
 	for i := range c.Scope.Table {
 		f := &c.Scope.Table[i]
-		if !c.Args.HasFlag(f.Name) || f.Redirects {
+		isOpen := c.Args.OpenFlag.Name == f.Name
+		if !c.Args.HasFlag(f.Name) && !isOpen || f.Redirects {
 			continue
 		}
 		p := c.Scope.Find(f.Name)
@@ -127,8 +128,12 @@ func (c *Call) addReserved(line *Written, beforePath bool) {
 		switch {
 		case early != beforePath:
 		case p != nil && p.Shared != nil: // addFlags writes it.
+		case isOpen:
+			line.addPlaceholder("--" + f.Name + "=<" + c.Args.OpenFlag.Key + ">")
 		case f.Node.Kind != schema.Boolean:
-			line.add("--" + f.Name + "=" + c.Args.Flag(f.Name))
+			for _, text := range c.Args.FlagValues(f.Name) {
+				line.add("--" + f.Name + "=" + text)
+			}
 		case c.Args.On(f.Name):
 			line.add("--" + f.Name)
 		}

@@ -14,7 +14,9 @@ import (
 // MaxLength is the longest token that is read.
 const MaxLength = 8 << 10
 
-const version = 1 // as the first byte, it also keeps a token from starting with a dash
+// firstByte starts a token without marks, and each mark adds one to it. It also
+// keeps a token from starting with a dash.
+const firstByte = 1
 
 // A Cursor says where a page begins: in the batch of rows that the handler
 // returns for Source, after the rows that were delivered already.
@@ -24,13 +26,20 @@ type Cursor struct {
 	Start  int    // where the delivered rows stood in the batch
 	Count  int    // how many there were
 	Sum    uint64 // the sum of their hashes
+	Marks  []Mark // other ways to recognise them
 }
+
+// IsStart reports whether c is where the first page begins.
+func (c Cursor) IsStart() bool { return c.Source == "" && c.Count == 0 }
 
 // Encode returns the token for c, valid only with the same call.
 func (c Cursor) Encode(call string) string {
-	b := []byte{version}
+	b := []byte{firstByte + byte(len(c.Marks))}
 	for _, n := range [...]uint64{uint64(c.Size), uint64(c.Start), uint64(c.Count), c.Sum} {
 		b = binary.AppendUvarint(b, n)
+	}
+	for _, mark := range c.Marks {
+		b = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(b, mark.Name), mark.Sum)
 	}
 	b = append(b, c.Source...)
 	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(b, check(call, b)))
@@ -43,9 +52,10 @@ func Decode(token, call string) (Cursor, bool) {
 	}
 	b, err := base64.RawURLEncoding.Strict().DecodeString(token)
 	end := len(b) - 4
-	if err != nil || end < 1 || b[0] != version || binary.BigEndian.Uint32(b[end:]) != check(call, b[:end]) {
+	if err != nil || end < 1 || b[0] < firstByte || binary.BigEndian.Uint32(b[end:]) != check(call, b[:end]) {
 		return Cursor{}, false
 	}
+	marks := int(b[0] - firstByte)
 	b = b[1:end]
 	var fields [4]uint64
 	for i := range fields {
@@ -55,7 +65,17 @@ func Decode(token, call string) (Cursor, bool) {
 		}
 		fields[i], b = n, b[size:]
 	}
-	return Cursor{string(b), int(fields[0]), int(fields[1]), int(fields[2]), fields[3]}, true
+	const markSize = 6
+	if marks > maxMarks || len(b) < marks*markSize {
+		return Cursor{}, false
+	}
+	c := Cursor{Size: int(fields[0]), Start: int(fields[1]), Count: int(fields[2]), Sum: fields[3]}
+	for range marks {
+		c.Marks = append(c.Marks, Mark{binary.BigEndian.Uint16(b), binary.BigEndian.Uint32(b[2:])})
+		b = b[markSize:]
+	}
+	c.Source = string(b)
+	return c, true
 }
 
 func check(call string, body []byte) uint32 { return uint32(hash(call + "\x00" + string(body))) }
@@ -97,8 +117,18 @@ func (c *Cursor) Deliver(hashes []uint64) {
 
 // Locate finds the delivered rows, in any order, as one run among n rows. It looks
 // where they were first, and fails unless they are there or in exactly one other
-// place. hashRange returns the hashes of a few rows at a time.
+// place. hashRange returns the hashes of a few rows at a time. A cursor that has
+// delivered nothing is never found.
 func (c Cursor) Locate(n int, hashRange func(from, to int) ([]uint64, error)) (start int, found bool, err error) {
+	return c.locate(n, hashRange, func(sum uint64) bool { return sum == c.Sum })
+}
+
+// LocateMark is Locate by one of the cursor's marks, for hashes of the marked member.
+func (c Cursor) LocateMark(mark Mark, n int, hashRange func(from, to int) ([]uint64, error)) (start int, found bool, err error) {
+	return c.locate(n, hashRange, func(sum uint64) bool { return uint32(sum) == mark.Sum })
+}
+
+func (c Cursor) locate(n int, hashRange func(from, to int) ([]uint64, error), isDelivered func(sum uint64) bool) (start int, found bool, err error) {
 	each := func(from, to int, visit func(row int, h uint64)) error {
 		const chunk = 64
 		for ; from < to; from += chunk {
@@ -118,7 +148,7 @@ func (c Cursor) Locate(n int, hashRange func(from, to int) ([]uint64, error)) (s
 	if c.Start+c.Count <= n {
 		var sum uint64
 		err := each(c.Start, c.Start+c.Count, func(_ int, h uint64) { sum += h })
-		if err != nil || sum == c.Sum {
+		if err != nil || isDelivered(sum) {
 			return c.Start, err == nil, err
 		}
 	}
@@ -128,7 +158,7 @@ func (c Cursor) Locate(n int, hashRange func(from, to int) ([]uint64, error)) (s
 	err = each(0, n, func(row int, h uint64) {
 		sum += h - window[row%c.Count]
 		window[row%c.Count] = h
-		if row+1 >= c.Count && sum == c.Sum {
+		if row+1 >= c.Count && isDelivered(sum) {
 			start = row + 1 - c.Count
 			matches++
 		}

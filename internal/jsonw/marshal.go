@@ -43,6 +43,19 @@ func Marshal(v any) (doc string, lossy bool, err error) {
 	return doc, strings.Contains(doc, `\ufffd`) && hasBadText(reflect.ValueOf(v), 0), nil
 }
 
+// MarshalList is [Marshal] for a slice whose elements must each be an element of a
+// JSON array, even if they are bytes.
+func MarshalList(slice reflect.Value) (doc string, lossy bool, err error) {
+	if _, isList := List(slice.Interface()); isList {
+		return Marshal(slice.Interface())
+	}
+	elements := make([]any, slice.Len())
+	for i := range elements {
+		elements[i] = slice.Index(i).Interface()
+	}
+	return Marshal(elements)
+}
+
 // Plain encodes a value of the framework's own, which can't fail.
 func Plain(v any) string {
 	doc, _, _ := Marshal(v)

@@ -122,9 +122,7 @@ func (n *Node) IsBlank(raw string) bool {
 // Has reports whether an output of type n can have a member at path. Arrays on the
 // way are mapped over.
 func (n *Node) Has(path []string) bool {
-	for hops := 0; n.Kind != Object && n.Elem != nil && hops < MaxDepth; hops++ {
-		n = n.Elem
-	}
+	n = n.inner()
 	switch {
 	case len(path) == 0:
 		return true
@@ -186,4 +184,42 @@ func (n *Node) Parse(text string) (string, error) {
 		return "", errors.New(strings.TrimSuffix(r.Problems[0].Rule+": "+r.Problems[0].Why, ": "))
 	}
 	return raw, nil
+}
+
+// inner returns the type of the values that n holds behind any pointers and arrays.
+func (n *Node) inner() *Node {
+	for hops := 0; n.Kind != Object && n.Elem != nil && hops < MaxDepth; hops++ {
+		n = n.Elem
+	}
+	return n
+}
+
+// Declares is like [Node.Has] for the fields of structs alone: a map or an untyped
+// value may have any member, but declares none.
+func (n *Node) Declares(path []string) bool {
+	return len(path) == 0 || slices.ContainsFunc(n.inner().Fields, func(f Field) bool { return f.Name == path[0] && f.Node.Declares(path[1:]) })
+}
+
+// Leaves returns the paths to the values inside an output of type n, in the order of
+// its fields and to a depth of three. The keys of a map are written as *.
+func (n *Node) Leaves() [][]string {
+	const maxDepth = 3
+	var paths [][]string
+	var visit func(n *Node, at []string)
+	visit = func(n *Node, at []string) {
+		n = n.inner()
+		switch {
+		case n.Struct && len(n.Fields) > 0 && len(at) < maxDepth:
+			for _, f := range n.Fields {
+				visit(f.Node, append(slices.Clip(at), f.Name))
+			}
+		case len(at) == 0:
+		case n.Kind == Object && !n.Struct:
+			paths = append(paths, append(slices.Clip(at), "*"))
+		default:
+			paths = append(paths, at)
+		}
+	}
+	visit(n, nil)
+	return paths
 }

@@ -104,6 +104,9 @@ func (c *cutter) object(raw string, at Path, room int) {
 }
 
 func (c *cutter) text(s string, at Path, room int) {
+	if len(s) > room && isBase64(s) { // Half of it is of no use, and costs many tokens.
+		room = min(room, MinRoom)
+	}
 	end, kept := len(s), 0
 	for i, r := range s {
 		if room -= Width(r); room < 0 || kept == c.Chars && c.Chars > 0 {
@@ -114,6 +117,12 @@ func (c *cutter) text(s string, at Path, room int) {
 		kept++
 	}
 	c.out = jsonw.AppendString(c.out, s[:end])
+}
+
+// isBase64 reports whether s could be how encoding/json writes a long []byte.
+func isBase64(s string) bool {
+	const minLength, alphabet = 256, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+	return len(s) >= minLength && len(s)%4 == 0 && strings.Trim(strings.TrimLeft(s, alphabet), "=") == ""
 }
 
 // Width returns how many bytes r takes in a JSON string.

@@ -86,7 +86,7 @@ func (p Path) String() string {
 // ListPaths names, for a message, the first paths that doc has, each after prefix.
 func ListPaths(doc, prefix string) string {
 	const depth, limit, pathSize = 3, 40, 80
-	paths, more := available(doc, depth, limit)
+	paths, more := Available(doc, depth, limit)
 	for i, path := range paths {
 		paths[i] = prefix + Clip(path, pathSize)
 	}
@@ -99,9 +99,9 @@ func ListPaths(doc, prefix string) string {
 	return strings.Join(paths, ", ")
 }
 
-// available returns up to limit paths in doc, of at most depth names, the
+// Available returns up to limit paths in doc, of at most depth names, the
 // shallow ones first, and whether there are more.
-func available(doc string, depth, limit int) (paths []string, more bool) {
+func Available(doc string, depth, limit int) (paths []string, more bool) {
 	seen := map[string]bool{}
 	var visit func(raw string, at Path, level, nesting int)
 	visit = func(raw string, at Path, level, nesting int) {

@@ -15,6 +15,24 @@ type Readings func(Path) []Path
 // Literally is the [Readings] in which a path means only itself.
 func Literally(path Path) []Path { return []Path{path} }
 
+// InRows is the [Readings] for the rows of a list, which both id and items.id reach.
+func InRows(path Path) []Path {
+	if len(path) > 0 && path[0] == "items" {
+		return []Path{path[1:], path}
+	}
+	return []Path{path}
+}
+
+// InResult adds to readings that a path may start at the envelope, as result.id does.
+func InResult(readings Readings) Readings {
+	return func(path Path) []Path {
+		if path[0] == "result" {
+			return append(readings(path), readings(path[1:])...)
+		}
+		return readings(path)
+	}
+}
+
 // A Selection is what a caller wants to keep of a document.
 type Selection struct {
 	// Paths are kept. If none of them exists, everything is.
@@ -88,7 +106,7 @@ func KeepPartial(whole, projected string) string {
 	if jsonw.Member(whole, "truncated") != "true" {
 		return projected
 	}
-	for _, key := range [...]string{"total", "truncated", "full_output", "next_cursor"} {
+	for _, key := range [...]string{"total", "distinct", "truncated", "full_output", "next_cursor"} {
 		if value := jsonw.Member(whole, key); value != "" {
 			projected, _ = sjson.SetRaw(projected, key, value) // The key is fixed and plain.
 		}

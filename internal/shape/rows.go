@@ -49,3 +49,24 @@ func Fields(array, parent string) []string {
 	slices.Sort(keys)
 	return keys
 }
+
+// Omitted is [Fields] for the members of whole's objects that shown lacks, or has
+// only a part of. shown is a projection of whole.
+func Omitted(whole, shown, parent string) []string {
+	var omitted []string
+	shownRows := jsonw.Elements(shown)
+	for i, row := range jsonw.Elements(whole) {
+		if row[0] != '{' {
+			continue
+		}
+		rest := jsonw.Object()
+		jsonw.Each(row, func(key, value string) bool {
+			if jsonw.Member(shownRows[i], key) != value {
+				rest.Raw(key, "0")
+			}
+			return true
+		})
+		omitted = append(omitted, rest.End('}'))
+	}
+	return Fields(jsonw.Array(omitted), parent)
+}

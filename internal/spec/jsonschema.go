@@ -54,8 +54,12 @@ func (s Scope) JSONSchema() string {
 		properties.Raw(RawStdinKey, schema.Text.JSON("Standard input", "", false))
 	}
 	for _, f := range s.Added() {
+		node := f.Node
+		if f.Repeated {
+			node = &schema.Node{Kind: schema.Array, Elem: f.Node}
+		}
 		if f.InJSON {
-			properties.Raw(f.Name, f.Node.JSON(f.Help, "", false))
+			properties.Raw(f.Name, node.JSON(f.Help, "", false))
 		}
 	}
 

@@ -13,17 +13,22 @@ type Traits uint16
 type Reserved struct {
 	// Name is the long name, and Short is a letter or "".
 	Name, Short string
-	// Placeholder stands for the value in help. A switch has none.
+	// Placeholder stands for the value in help, as <paths> does. A switch has none.
 	Placeholder string
 	Help        string
 	Takes       argv.Takes
 	Node        *schema.Node
+	// Repeated marks a flag that may be given several times. Its Node is that of each value.
+	Repeated bool
 	// Check refuses a value that Node admits. It may be nil.
 	Check func(value string) error
 
 	// AcceptedIf limits the flag to calls with any of these traits, and ListedIf
 	// limits further which commands name it in their descriptions. Zero is no limit.
 	AcceptedIf, ListedIf Traits
+	// AdvertisedIf puts the flag in the listing of an app that has any of these traits
+	// in any of its commands. Zero keeps it out.
+	AdvertisedIf Traits
 
 	// General marks a flag that is the same for every command of an app, and so may
 	// stand before the command's name.

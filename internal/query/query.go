@@ -1,0 +1,230 @@
+// Package query filters, sorts and counts the rows of a list, or the lines of a
+// log, one at a time and in bounded memory.
+package query
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/shape"
+)
+
+// MaxTerms is the most conditions, and the most sort fields, that a query may have.
+const MaxTerms = 32
+
+// A Query is what a caller asks of a list. The zero Query asks for nothing.
+type Query struct {
+	// Where holds conditions that a row must all meet.
+	Where []Condition
+	// Sort orders by its first field, then by its second, and so on.
+	Sort []Order
+	// Count asks only for the number of matches, and CountBy also for how many have
+	// each value of a field.
+	Count   bool
+	CountBy *Field
+}
+
+// IsZero reports whether the query leaves the list as it is.
+func (q *Query) IsZero() bool { return len(q.Where) == 0 && !q.NeedsAll() }
+
+// Counts reports whether the answer is a count, and has no rows.
+func (q *Query) Counts() bool { return q.Count || q.CountBy != nil }
+
+// NeedsAll reports whether no answer can be made from a part of the list.
+func (q *Query) NeedsAll() bool { return q.Counts() || len(q.Sort) > 0 }
+
+// Fields returns the fields that the query names: those of Where, Sort and CountBy, in that order.
+func (q *Query) Fields() []Field {
+	var fields []Field
+	for _, c := range q.Where {
+		fields = append(fields, c.Field)
+	}
+	for _, o := range q.Sort {
+		fields = append(fields, o.Field)
+	}
+	if q.CountBy != nil {
+		fields = append(fields, *q.CountBy)
+	}
+	return fields
+}
+
+// A Field is a path into a row, written as for --select.
+type Field struct {
+	// Path is as the caller wrote it.
+	Path shape.Path
+	// Readings are the paths that it may mean. The first that a row has counts.
+	Readings []shape.Path
+}
+
+// ParseField reads one path.
+func ParseField(text string) (Field, error) {
+	paths, err := shape.ParsePaths(text)
+	if err != nil {
+		return Field{}, err
+	}
+	if len(paths) != 1 {
+		return Field{}, errors.New("must name one field")
+	}
+	return newField(paths[0]), nil
+}
+
+func newField(path shape.Path) Field {
+	return Field{Path: path, Readings: shape.InResult(shape.InRows)(path)}
+}
+
+// values appends the JSON of the field's values in a row: one, or one for each
+// element of the arrays on the way. It reports whether the row has the field.
+func (f *Field) values(out []string, row string) ([]string, bool) {
+	for _, path := range f.Readings {
+		if values, found := collect(out, row, path); found {
+			return values, true
+		}
+	}
+	return out, false
+}
+
+func collect(out []string, value string, path shape.Path) (_ []string, found bool) {
+	switch {
+	case value[0] == '[':
+		found = len(path) == 0
+		jsonw.Each(value, func(_, element string) bool {
+			var inElement bool
+			out, inElement = collect(out, element, path)
+			found = found || inElement
+			return true
+		})
+		return out, found
+	case len(path) == 0:
+		return append(out, value), true
+	case value[0] != '{':
+		return out, false
+	}
+	if member := jsonw.Member(value, path[0]); member != "" {
+		return collect(out, member, path[1:])
+	}
+	return out, false
+}
+
+// An Order is one field to sort by.
+type Order struct {
+	Field      Field
+	Descending bool
+}
+
+// ParseOrders reads fields such as "size:desc", which may be joined by commas.
+func ParseOrders(text string) ([]Order, error) {
+	paths, err := shape.ParsePaths(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, errors.New("must name a field")
+	}
+	var orders []Order
+	for _, path := range paths {
+		last, descending := path[len(path)-1], false
+		if colon := strings.LastIndexByte(last, ':'); colon >= 0 {
+			direction := strings.ToLower(last[colon+1:])
+			descending = direction == "desc"
+			if descending || direction == "asc" {
+				path[len(path)-1] = last[:colon]
+			}
+		}
+		orders = append(orders, Order{newField(path), descending})
+	}
+	return orders, nil
+}
+
+// A Condition compares a field with a value.
+type Condition struct {
+	Field Field
+	// Text is the condition as the caller wrote it.
+	Text string
+
+	op      string // one of = ~ < <= > >=
+	negated bool
+	value   scalar
+	lowered string // the value in lower case
+}
+
+// ParseCondition reads a condition such as "size>=10".
+func ParseCondition(text string) (Condition, error) {
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' { // The next character is part of a name.
+			i++
+			continue
+		}
+		ops := []string{"!=", "!~", "<=", ">=", "==", "=", "~", "<", ">"} // The longer come first.
+		n := slices.IndexFunc(ops, func(op string) bool { return strings.HasPrefix(text[i:], op) })
+		if n < 0 {
+			continue
+		}
+		field, err := ParseField(text[:i])
+		value := text[i+len(ops[n]):]
+		if strings.HasSuffix(text[:i], " ") { // It is spaced, as in "size > 10".
+			value = strings.TrimPrefix(value, " ")
+		}
+		op, negated := strings.CutPrefix(ops[n], "!")
+		if op == "==" {
+			op = "="
+		}
+		return Condition{Field: field, Text: text, op: op, negated: negated, value: literal(value), lowered: strings.ToLower(value)}, err
+	}
+	return Condition{}, errors.New("must be <field><op><value> with one of = != > >= < <= ~ !~; in a shell, quote it for > and <")
+}
+
+// IsEquality reports whether every row that meets the condition has the same value there.
+func (c *Condition) IsEquality() bool { return c.op == "=" && !c.negated }
+
+// holds reports whether a row with these values for the field meets the condition.
+// One value is enough, and a negated condition holds where its opposite does not.
+func (c *Condition) holds(values []string) bool {
+	if len(values) == 0 {
+		return c.accepts("null") != c.negated
+	}
+	return slices.ContainsFunc(values, c.accepts) != c.negated
+}
+
+// accepts compares one JSON value, without regard to negation.
+func (c *Condition) accepts(raw string) bool {
+	switch {
+	case raw == "null":
+		return c.op == "=" && (c.value.text == "null" || c.value.text == "")
+	case raw[0] == '{' || raw[0] == '[':
+		found := false
+		jsonw.Each(raw, func(_, part string) bool {
+			found = c.op == "~" && c.accepts(part)
+			return !found
+		})
+		return found
+	case raw == "true" || raw == "false":
+		return c.op == "=" && raw == c.lowered
+	}
+	return c.acceptsText(jsonw.Text(raw), raw[0] == '"')
+}
+
+// acceptsText compares a string, or else a number.
+func (c *Condition) acceptsText(text string, isString bool) bool {
+	switch {
+	case c.op == "~":
+		return strings.Contains(strings.ToLower(text), c.lowered)
+	case c.op == "=" && text == c.value.text:
+		return true
+	case c.op == "=" && isString && c.value.class != instant && c.value.class != duration:
+		return false // The string "007" is not 7.
+	}
+	order, comparable := compareWithLiteral(scalarOf(text, isString), c.value)
+	switch c.op {
+	case "<":
+		return comparable && order < 0
+	case "<=":
+		return comparable && order <= 0
+	case ">":
+		return comparable && order > 0
+	case ">=":
+		return comparable && order >= 0
+	}
+	return comparable && order == 0
+}
