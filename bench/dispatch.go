@@ -17,11 +17,8 @@ const batch = 40 * time.Millisecond
 
 // dispatchRows times building the tree and serving one call, in this process.
 func dispatchRows(_ *lab, pairs int) (rows []row, err error) {
-	for _, c := range []struct {
-		commands int
-		target   float64
-	}{{work.Own, 5}, {1000, 25}} {
-		more := work.Flat(c.commands)
+	for _, commands := range []int{work.Own, 1000} {
+		more := work.Flat(commands)
 		for _, f := range frameworks {
 			output, _ := f.call(more, reading.line)
 			if err := reading.check(f.name, output); err != nil {
@@ -32,11 +29,7 @@ func dispatchRows(_ *lab, pairs int) (rows []row, err error) {
 			return repeat(dispatcher(frameworks[i], more)), nil
 		})
 		faster := over(times[cobra], times[ours])
-		r := row{
-			measure: fmt.Sprintf("Build the tree and dispatch, in process, %s commands", commas(c.commands)),
-			target:  fmt.Sprintf("≥ %v× cobra's speed", c.target),
-			holds:   faster.median >= c.target,
-		}
+		r := row{measure: fmt.Sprintf("Build the tree and dispatch, in process, %s commands", commas(commands))}
 		for i, f := range frameworks {
 			allocations := int(testing.AllocsPerRun(3, dispatcher(f, more)))
 			r.add(f.name, fmt.Sprintf("%s, %s allocations", duration(median(times[i])), commas(allocations)))

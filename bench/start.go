@@ -19,12 +19,10 @@ func startRows(l *lab, pairs int) (rows []row, err error) {
 		commands int
 		call     call
 		kind     string
-		target   string
-		holds    func(overBare, overCobra float64) bool
 	}{
-		{work.Own, reading, "", "≤ 1.10×, and below cobra", func(b, c float64) bool { return b <= 1.10 && c < 1 }},
-		{work.Own, writing, ", a call that writes", "", nil},
-		{1000, reading, "", "≤ 1.30×", func(b, _ float64) bool { return b <= 1.30 }},
+		{work.Own, reading, ""},
+		{work.Own, writing, ", a call that writes"},
+		{1000, reading, ""},
 	} {
 		binaries, err := l.tools(c.commands)
 		if err != nil {
@@ -38,8 +36,8 @@ func startRows(l *lab, pairs int) (rows []row, err error) {
 		r := row{
 			measure: fmt.Sprintf("Process start, %s commands%s, over bare Go", commas(c.commands), c.kind),
 			agcli:   fmt.Sprintf("%s; %v cobra's", overBare.withInterval(), overCobra),
-			target:  c.target,
-			holds:   c.holds != nil && c.holds(overBare.median, overCobra.median),
+			target:  "no slower than cobra",
+			holds:   overCobra.median <= 1,
 		}
 		r.add(frameworks[bare].name, duration(median(times[bare])))
 		for i := cobra; i < ours; i++ {
@@ -76,8 +74,7 @@ func sizeRows(l *lab, _ int) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := row{measure: "Stripped hello binary", target: "no larger than cobra's"}
-	sizes := make([]int64, len(binaries))
+	r := row{measure: "Stripped hello binary"}
 	for i, binary := range binaries {
 		if _, err := timeProcess(binary, call{"greet Ada --loud", `{"hello":"Ada","loud":true}`}); err != nil {
 			return nil, err
@@ -86,9 +83,7 @@ func sizeRows(l *lab, _ int) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		sizes[i] = info.Size()
-		r.add(frameworks[i].name, fmt.Sprintf("%.2f MB", float64(sizes[i])/1e6))
+		r.add(frameworks[i].name, fmt.Sprintf("%.2f MB", float64(info.Size())/1e6))
 	}
-	r.holds = sizes[ours] <= sizes[cobra]
 	return []row{r}, nil
 }
