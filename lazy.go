@@ -8,8 +8,8 @@ import (
 
 // A Lazy handler stands in for a definition that is costly to build, such as one
 // that is derived from a large file. When the command is first called or described,
-// the function gets a copy of it to complete, with at least the real Handler. It
-// must keep the command's name, Aliases and Only. The copy is kept.
+// the function gets a copy of it without a Handler, to complete. It must keep
+// the command's name, Aliases and Only. The copy is kept.
 type Lazy func(*Command)
 
 func (Lazy) handle(_ context.Context, c *Call) (any, error) {
@@ -33,7 +33,7 @@ func (a *App) completed(cmd *Command) (*Command, error) {
 		whole.Handler = nil
 		complete(&whole)
 		if _, stillLazy := whole.Handler.(Lazy); stillLazy || whole.Name() != cmd.Name() {
-			return nil, errors.New("its Lazy handler must keep its name, and set a handler of another kind")
+			return nil, errors.New("its Lazy handler must keep its name, and can only set a handler of another kind")
 		}
 		return []*Command{&whole}, nil
 	})

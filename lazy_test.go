@@ -1,6 +1,8 @@
 package agcli_test
 
 import (
+	"context"
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,6 +29,13 @@ func TestLazyCommandIsCompletedOnceAndOnlyWhenUsed(t *testing.T) {
 	assert.Contains(t, line(t, app, "--help").stdout, "b --id <id>")
 	assert.Empty(t, app.Audit(t.Context()))
 	assert.Equal(t, []string{"a", "b"}, completed)
+}
+
+func TestLazyCommandMayBecomeAGroup(t *testing.T) {
+	app := newApp(&agcli.Command{Usage: "late", Handler: agcli.Lazy(func(cmd *agcli.Command) {
+		cmd.Load = func(context.Context) ([]*agcli.Command, error) { return nil, errors.New("no backend") }
+	})})
+	assert.Contains(t, line(t, app, "late").text("error.message"), "no backend")
 }
 
 func TestFaultyLazyCommandFailsAlone(t *testing.T) {

@@ -165,7 +165,7 @@ func (p *lineParser) descend(child *Command) {
 		}
 	}
 	inv.target, p.lost = inv.enter(child)
-	p.unloaded = child.Load != nil
+	p.unloaded = inv.command().Load != nil
 }
 
 // load runs the Load of the command named so far, if that is still due.

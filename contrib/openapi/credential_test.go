@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ components:
     cookie: {type: apiKey, in: cookie, name: sid}
     cert: {type: mutualTLS}
 paths:
-  /bearer: {get: {operationId: bearer}, post: {operationId: write}}
+  /bearer: {get: {operationId: bearer, security: [{bearer: []}]}, post: {operationId: write}}
   /basic: {get: {operationId: basic, security: [{basic: []}]}}
   /oauth: {get: {operationId: oauth, security: [{oauth: [read]}]}}
   /header: {get: {operationId: header, security: [{header: []}], parameters: [{name: x-pass, in: header, required: true}]}}
@@ -182,4 +183,91 @@ func TestRedirectWithinTheOrigin(t *testing.T) {
 		r.run(5, "read")
 		assert.Len(t, r.all(), 11)
 	})
+}
+
+func TestTokenForADescriptionWithoutSecurity(t *testing.T) {
+	r := serve(t, readWrite, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
+	assert.Equal(t, "Put valid credentials in the program's environment: $T_API_TOKEN.", r.run(4, "read").Get("fix").Str)
+	for value, want := range map[string]string{"sesame": "Bearer sesame", "Bearer sesame": "Bearer sesame", "token sesame": "token sesame"} {
+		r.env["T_API_TOKEN"] = value
+		assert.NotContains(t, r.run(0, "read --dry-run").Raw, "sesame")
+		r.run(0, "read")
+		assert.Equal(t, want, presented(r.last()))
+	}
+
+	r = serve(t, append(one("get", "/x", "summary: X"), "components: {securitySchemes: {key: {type: apiKey, in: query, name: k}}}"...), nil)
+	r.env["T_API_KEY"], r.env["T_API_TOKEN"] = "declared", "other"
+	r.run(0, "op")
+	assert.Equal(t, "k=declared", presented(r.last()), "a scheme that is declared but never required")
+}
+
+func TestTokenThatIsAskedForTwice(t *testing.T) {
+	r := validated(t, testdata(t, "token-twice.yaml"))
+	r.env["T_API_AUTH"] = "sesame"
+	assert.NotContains(t, r.run(0, "post --dry-run").Raw, "sesame")
+	r.run(0, "post --confirm")
+	assert.Equal(t, "Bearer sesame sesame", presented(r.last())+" "+r.last().header.Get("Token"))
+
+	r = serve(t, spec(`
+security: [{auth: []}]
+components: {securitySchemes: {auth: {type: oauth2}}}
+paths:
+  /query: {get: {parameters: [{name: token, in: query, required: true, description: 'Authentication token. Requires a scope'}]}}
+  /optional: {get: {parameters: [{name: token, in: query, description: Authentication token}]}}
+  /check: {get: {parameters: [{name: token, in: query, required: true, description: The token to check}]}}
+  /form: {post: {requestBody: {content: {application/x-www-form-urlencoded: {schema: {
+    required: [token], properties: {token: {description: Authentication token}, a: {type: string}}}}}}}}`), nil)
+	r.env["T_API_AUTH"] = "sesame"
+	for line, want := range map[string]string{
+		"get-query": "/query?token=sesame", "get-optional": "/optional", "get-check --token other": "/check?token=other",
+		"post-form --confirm": "/formtoken=sesame", "post-form --a b --confirm": "/forma=b&token=sesame",
+	} {
+		r.run(0, line)
+		assert.Equal(t, want, r.last().uri+r.last().body)
+	}
+	r.run(2, "get-check")
+}
+
+func TestPublicOperationOfAProtectedAPI(t *testing.T) {
+	description := spec(`
+security: [{auth: []}]
+components: {securitySchemes: {auth: {type: http, scheme: bearer}}}
+paths: {/200: {get: {}}, /401: {get: {}}, /404: {get: {}}, /own: {get: {security: [{auth: []}]}}}`)
+	status := func(w http.ResponseWriter, r *http.Request) {
+		code, _ := strconv.Atoi(r.URL.Path[1:])
+		w.WriteHeader(max(code, 200))
+	}
+	r := serve(t, description, status)
+	assert.Contains(t, r.run(0, "get-200").Get("warnings.0").Str, "$T_API_AUTH")
+	assert.Contains(t, r.run(4, "get-401").Get("fix").Str, "$T_API_AUTH")
+	assert.Contains(t, r.run(3, "get-404").Get("fix").Str, "$T_API_AUTH")
+	r.run(4, "get-own")
+	assert.Len(t, r.all(), 3)
+	r.env["T_API_AUTH"] = "sesame"
+	assert.False(t, r.run(0, "get-200").Get("warnings").Exists())
+
+	r = newRig(t, true, openapi.Options{
+		Description: description,
+		Credential:  func(context.Context, string) (agcli.Secret, error) { return agcli.Secret{}, nil },
+		Select:      func(op *openapi.Operation) bool { op.Public = op.Public || op.Path == "/own"; return true },
+	}, status)
+	r.run(4, "get-200") // A host that withholds a credential means it.
+	r.run(0, "get-own")
+	assert.Len(t, r.all(), 1)
+}
+
+func TestRedirectToAPresignedDownload(t *testing.T) {
+	storage := &backend{}
+	link := listen(t, storage) + "/a.zip?X-Amz-Security-Token=FwoGZXIvYXdzEBYaDH1234&X-Amz-Signature=0123456789abcdef0123456789abcdef&token=AB12CD34EF56GH78IJ90"
+	r := serve(t, spec("paths: {/zip: {get: {responses: {'302': {description: x}}}}, /other: {get: {}}}"), respond(302, "Found", "Location", link))
+	r.env["T_API_TOKEN"] = "sesame-opens-1"
+	got := r.run(0, "get-zip")
+	assert.Equal(t, link, got.Get("result.location").Str)
+	assert.Contains(t, got.Get("warnings.0").Str, "not fetched")
+	assert.Equal(t, link, r.run(5, "get-other").Get("data.location").Str)
+	assert.Empty(t, storage.all())
 }

@@ -24,6 +24,20 @@ type input struct {
 
 func (in *input) isSwitch() bool { return in.param.Type == "boolean" && !in.repeated }
 
+// label returns the flag as the caller writes it.
+func (in *input) label(c *agcli.Call) string {
+	if c.Surface == agcli.MCP {
+		return `"` + in.key + `"`
+	}
+	return "--" + in.key
+}
+
+// refuse says that an input's value can't be sent.
+func (in *input) refuse(c *agcli.Call, why error) *agcli.Error {
+	label := in.label(c)
+	return &agcli.Error{Exit: agcli.ExitUsage, Code: "INVALID_FLAG", Message: label + " " + why.Error(), Fix: "Give " + label + " another value. Nothing was sent."}
+}
+
 // usage returns the flag's part of a usage string.
 func (in *input) usage() string {
 	text := "--" + in.key + " <" + in.param.Type + ">"
@@ -44,15 +58,17 @@ func (in *input) usage() string {
 func (a *api) define(in *input, s *shape, help string, mayRepeat bool) error {
 	each := s
 	if s.kind == "array" && mayRepeat {
-		if item := a.shape(s.items); item.scalar() || item.kind == "" && !in.json {
-			in.repeated, each = true, item
+		if item := a.shape(s.items); item.scalar() || a.isText(in, item) {
+			in.repeated = true
+			each = item
 		}
 	}
 	if err := cmp.Or(s.err, each.err); err != nil {
 		return err
 	}
 	p := &in.param
-	switch p.Type = each.kind; {
+	p.Type = each.kind
+	switch {
 	case each.scalar():
 		p.Choices = each.choices()
 		low, high := each.bounds()
@@ -60,20 +76,28 @@ func (a *api) define(in *input, s *shape, help string, mayRepeat bool) error {
 		if each.kind == "integer" && each.format == "uint64" {
 			p.Type = "number" // whose text is kept, beyond the range of int64
 		}
-	case each.kind != "object" && each.kind != "array" && !in.json:
+	case a.isText(in, each):
 		p.Type = "string"
 	default:
 		if each.kind != "object" && each.kind != "array" {
 			p.Type = "json"
 		}
 		var err error
-		if p.Schema, err = a.publish(s, false); err != nil {
+		p.Schema, err = a.publish(s, false)
+		if err != nil {
 			return err
 		}
 	}
 	p.Secret = each.format == "password"
-	p.Help = describe(cmp.Or(help, s.description), each, s.fallback, p.Secret)
+	p.Help = describe(plainText(cmp.Or(help, s.description)), each, s.fallback, p.Secret)
 	return nil
+}
+
+// isText reports whether a value of no single type can be taken as text, since its
+// style writes all the types that it may have in the same way.
+func (a *api) isText(in *input, s *shape) bool {
+	isOpen := len(s.variants) == 0 && len(s.kinds) == 0
+	return !s.scalar() && !in.json && !a.isStructured(s) && (in.kind != "deepObject" || !isOpen)
 }
 
 // describe returns a flag's help. A default is only mentioned, and never sent:

@@ -12,10 +12,8 @@ import (
 	"github.com/agcli-go/agcli/extend"
 )
 
-const (
-	maxName  = 64 // of an MCP tool or argument
-	maxGroup = 24
-)
+// maxFlag is the length of the longest argument name that MCP clients take.
+const maxFlag = 64
 
 // kebab returns the ASCII words of text, without accents, in kebab case.
 func kebab(text string) string {
@@ -42,34 +40,29 @@ func groupName(tag string) string {
 	if tag == "" {
 		return ""
 	}
-	return shorten(slug(tag), maxGroup)
+	return slug(tag)
 }
 
 func digest(text string) string { return fmt.Sprintf("%06x", crc32.ChecksumIEEE([]byte(text))>>8) }
 
-// shorten replaces the middle of a long name by a digest. The end stays, since
-// it tells whether a flag is secret.
-func shorten(name string, most int) string {
-	if len(name) <= most {
+// shorten replaces the middle of a flag's long name by a digest. The end stays, since
+// it tells whether the flag is secret.
+func shorten(name string) string {
+	if len(name) <= maxFlag {
 		return name
 	}
-	keep := (most - 8) / 2
+	const keep = (maxFlag - 8) / 2
 	return strings.TrimSuffix(name[:keep], "-") + "-" + digest(name) + "-" + strings.TrimPrefix(name[len(name)-keep:], "-")
 }
 
-// nameCommands makes the names distinct, and short enough for MCP tools. Every
-// party to a collision is renamed, so that an operation which is added to the
-// description can't take over the name of another.
-func nameCommands(parent string, entries []*entry) {
+// nameCommands makes the names distinct. Every party to a collision is renamed, so
+// that an operation which is added to the description can't take over the name of another.
+func nameCommands(entries []*entry) {
 	type place struct{ group, name string }
 	suffixes := []func(int, *entry) string{
 		func(_ int, e *entry) string { return kebab(e.Method) },
 		func(_ int, e *entry) string { return digest(e.Method + " " + e.Path) },
 		func(i int, _ *entry) string { return strconv.Itoa(i) },
-	}
-	fit := func(e *entry, name string) { e.Name = shorten(name, max(16, maxName-len(parent)-len(e.Group)-2)) }
-	for _, e := range entries {
-		fit(e, e.Name)
 	}
 	for _, suffix := range suffixes {
 		uses := map[place]int{}
@@ -79,35 +72,65 @@ func nameCommands(parent string, entries []*entry) {
 		}
 		for i, e := range entries {
 			if uses[place{e.Group, e.Name}] > 1 {
-				fit(e, e.Name+"-"+suffix(i, e))
+				e.Name = strings.TrimSuffix(e.Name+"-"+suffix(i, e), "-")
 			}
 		}
 	}
 }
 
-// nameFlags gives each input a key. The first to want a free name gets it, and
-// the others get their location before it: --query-format, then --query2-format.
+// flagName returns the name that an input asks for. A comparison at the end of a
+// parameter's name is spelled out, since DateSent< is not DateSent.
+func flagName(name string) string {
+	stem := strings.TrimRight(name, "<>=!")
+	word := map[string]string{"<": " lt", "<=": " lte", ">": " gt", ">=": " gte", "!": " not", "!=": " not"}[name[len(stem):]]
+	if word == "" {
+		return slug(name)
+	}
+	return slug(stem + word)
+}
+
+// isPlain reports whether a name loses nothing but its letter case and separators as a flag.
+func isPlain(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
+	})
+}
+
+// nameFlags gives each input a key. The first to want a free name gets it, though
+// ids comes before ids[]. The others get their location before it: --query-format,
+// then --query2-format. Their help says what they are sent as.
 func nameFlags(inputs []*input, taken []string) {
 	used := make(map[string]bool, len(taken)+2*len(inputs))
 	for _, name := range taken {
 		used[name] = true
 	}
 	claim := func(in *input, name string) {
-		name = shorten(name, maxName)
-		spellings := []string{name, name + "-stdin"}
+		name = shorten(name)
+		variant := name + "-stdin"
 		if in.isSwitch() {
-			spellings[1] = "no-" + name
+			variant = "no-" + name
 		}
-		if !used[spellings[0]] && !used[spellings[1]] {
-			in.key, used[spellings[0]], used[spellings[1]] = name, true, true
+		if in.key == "" && !used[name] && !used[variant] {
+			in.key = name
+			used[name] = true
+			used[variant] = true
 		}
 	}
 	for _, in := range inputs {
-		claim(in, slug(in.name))
+		if isPlain(in.name) {
+			claim(in, flagName(in.name))
+		}
 	}
 	for _, in := range inputs {
-		for n, prefix := 2, in.in; in.key == ""; n, prefix = n+1, in.in+strconv.Itoa(n) {
-			claim(in, prefix+"-"+slug(in.name))
+		claim(in, flagName(in.name))
+	}
+	for _, in := range inputs {
+		claim(in, in.in+"-"+flagName(in.name))
+		for n := 2; in.key == ""; n++ {
+			claim(in, in.in+strconv.Itoa(n)+"-"+flagName(in.name))
+		}
+		if in.key != kebab(in.name) {
+			in.param.Help = strings.TrimSpace(fmt.Sprintf("%s (sent as %q in the %s)", in.param.Help, in.name, in.in))
 		}
 	}
 }

@@ -77,7 +77,7 @@ func (op *operation) argumentsOf(c *agcli.Call, from *url.URL, link string) map[
 			return nil
 		}
 	}
-	if op.hasHeaders && c.Bool(withHeaders) {
+	if op.responses.hasHeaders && c.Bool(withHeaders) {
 		args[withHeaders] = true
 	}
 	return args

@@ -1,10 +1,10 @@
-// Package openapi turns an OpenAPI 3.0 or 3.1 description into commands: one for
-// each selected operation, in a group for each tag, with typed flags for its
-// parameters and body.
+// Package openapi turns an OpenAPI 3.0, 3.1 or Swagger 2.0 description into
+// commands: one for each selected operation, in a group for each tag, with typed
+// flags for its parameters and body.
 //
 // The commands call an [http.Handler] in the same process, or a server. The
-// description is read when the group is first used, and the backend is touched
-// only when an operation is really called.
+// description is indexed when the group is first used, an operation is read when
+// its command is, and the backend is touched only when an operation is really called.
 package openapi
 
 import (
@@ -28,8 +28,8 @@ type Options struct {
 	File        string
 
 	// Select is asked once about each operation, and reports whether it becomes a
-	// command. It may change the operation's Group, Name and Safety. By default all
-	// operations are selected.
+	// command. It may change the operation's Group, Name, Safety and Public. By default
+	// all operations are selected.
 	Select func(*Operation) bool
 	// Avoid lists the flags that the commands inherit from the app and its groups,
 	// without dashes, so that parameters of the same names are renamed. A clash that
@@ -50,6 +50,7 @@ type Options struct {
 	// security schemes, or the zero Secret if there is none: a key, a token, or
 	// user:password for basic authentication. [agcli.Principal] names the caller.
 	// Without it, credentials come from the variables <APP>_<NAME>_<SCHEME>.
+	// A description without any scheme gets one named "token", for a bearer token.
 	Credential func(ctx context.Context, scheme string) (agcli.Secret, error)
 
 	// MaxResponse is the most bytes that are read of a response's body. The default is 8 MiB.
@@ -65,9 +66,15 @@ type Operation struct {
 
 	// Group and Name say where the command stands. They start as the first tag and
 	// the ID, in kebab case. With an empty Group it is a child of the API's group.
+	// A Name that is left as it is loses the Group from its start, so that the ID
+	// "issues/create" is the command "issues create".
 	Group, Name string
 	// Safety starts as ReadOnly for GET and HEAD, and as Confirm for any other method.
 	Safety agcli.Safety
+	// Public lets a caller who lacks the described credentials send the request all
+	// the same, so that the server decides. It starts as true if the operation has no
+	// security requirement but the whole API's, and Options.Credential is nil.
+	Public bool
 }
 
 // Command returns the group that holds an API's operations. It does no work: a

@@ -67,7 +67,8 @@ func (c schemas) render(v view) rendering {
 		return part.schema
 	})
 	if fits() {
-		schema.Nullable = v.inner && v.nullable
+		// A flag of one type has no null. In a union, the word null must not pass for text.
+		schema.Nullable = v.nullable && (v.inner || v.kind == "")
 		if v.inner && !v.brief {
 			schema.Description = firstSentence(v.description)
 		}
@@ -115,6 +116,11 @@ func (c schemas) convert(v view, part func(*shape) *extend.Schema) *extend.Schem
 	if v.depth > 0 {
 		for _, ref := range v.variants {
 			schema.AnyOf = append(schema.AnyOf, part(c.shape(ref)))
+		}
+	}
+	if v.kind == "" && v.variants == nil {
+		for _, kind := range v.kinds {
+			schema.AnyOf = append(schema.AnyOf, (&shape{kind: kind}).typeOnly())
 		}
 	}
 	return schema

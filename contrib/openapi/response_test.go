@@ -178,3 +178,24 @@ func TestLinkToTheNextPage(t *testing.T) {
 	assert.Equal(t, `["this is one page of several; the next is /a?after=20"]`, second.Get("warnings").Raw)
 	assert.False(t, r.run(0, "op --shelf a --page 3").Get("warnings").Exists())
 }
+
+func TestRefusalsAreToldApart(t *testing.T) {
+	const date = "Thu, 01 Jan 2026 00:00:00 GMT" // 1767225600
+	for name, c := range map[string]struct {
+		handler http.HandlerFunc
+		exit    int
+		code    string
+		waitMS  int64
+	}{
+		"401":              {respond(401, ""), 4, "UNAUTHENTICATED", 0},
+		"403":              {respond(403, "", "X-RateLimit-Remaining", "59", "X-RateLimit-Reset", "60"), 4, "PERMISSION_DENIED", 0},
+		"until a time":     {respond(403, "", "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "1767225690", "Date", date), 7, "RATE_LIMITED", 90_000},
+		"in milliseconds":  {respond(403, "", "X-Rate-Limit-Remaining", "0", "X-Rate-Limit-Reset", "1767225600500", "Date", date), 7, "RATE_LIMITED", 500},
+		"for some seconds": {respond(429, "", "RateLimit-Remaining", "0", "RateLimit-Reset", "30"), 7, "RATE_LIMITED", 30_000},
+		"only in words":    {respond(403, `{"message":"You have exceeded a secondary rate limit"}`), 7, "RATE_LIMITED", 0},
+	} {
+		got := serve(t, readWrite, c.handler).run(c.exit, "read")
+		assert.Equal(t, c.code, got.Get("error.code").Str, name)
+		assert.Equal(t, c.waitMS, got.Get("error.retry_after_ms").Int(), name)
+	}
+}

@@ -17,8 +17,10 @@ const exact = 1 << 53
 // A shape is a schema with its allOf merged in and null set apart, which is how
 // 3.0 and 3.1 come to look the same.
 type shape struct {
-	kind                         string // a JSON Schema type, or "" for several
+	kind                         string   // a JSON Schema type, or "" for several
+	kinds                        []string // the types, if it lists several
 	nullable, readOnly           bool
+	closed                       bool // it admits no members but its properties
 	format, description, pattern string
 	enum                         []any
 	fallback                     any // the default
@@ -53,7 +55,8 @@ func (c schemas) shape(ref *openapi3.SchemaRef) *shape {
 		nullable: v.Nullable, readOnly: v.ReadOnly, format: v.Format, description: v.Description, pattern: v.Pattern,
 		enum: v.Enum, fallback: v.Default, items: v.Items, rest: v.AdditionalProperties.Schema,
 		low: boundOf(v.Min, v.ExclusiveMin), high: boundOf(v.Max, v.ExclusiveMax),
-		required: slices.Clone(v.Required), err: damage(v.Extensions),
+		required: slices.Clone(v.Required), err: faultOf(v),
+		closed: v.AdditionalProperties.Has != nil && !*v.AdditionalProperties.Has,
 	}
 	c.shapes[v] = s // first, for a schema that is part of itself
 	for name, ref := range v.Properties {
@@ -63,8 +66,11 @@ func (c schemas) shape(ref *openapi3.SchemaRef) *shape {
 		s.enum = []any{v.Const}
 	}
 	types := slices.DeleteFunc(slices.Clone(v.Type.Slice()), func(t string) bool { return t == "null" })
-	if s.nullable = s.nullable || v.Type.Includes("null"); len(types) == 1 {
+	s.nullable = s.nullable || v.Type.Includes("null")
+	if len(types) == 1 {
 		s.kind = types[0]
+	} else if len(types) > 1 {
+		s.kinds = types
 	}
 	for _, part := range v.AllOf {
 		s.merge(c.shape(part))
@@ -82,7 +88,10 @@ func (c schemas) shape(ref *openapi3.SchemaRef) *shape {
 // member returns the shape of one of an object's properties.
 func (c schemas) member(s *shape, name string) *shape {
 	refs := s.properties[name]
-	if len(refs) == 1 {
+	switch len(refs) {
+	case 0: // It is required, but not described.
+		return c.shape(s.rest)
+	case 1:
 		return c.shape(refs[0])
 	}
 	if s.merged[name] == nil {
@@ -118,6 +127,9 @@ func (s *shape) merge(part *shape) {
 	if s.variants == nil {
 		s.variants = part.variants
 	}
+	if s.kinds == nil {
+		s.kinds = part.kinds
+	}
 	for _, name := range part.required {
 		if !slices.Contains(s.required, name) {
 			s.required = append(s.required, name)
@@ -145,10 +157,33 @@ func (c schemas) addVariants(s *shape, refs []*openapi3.SchemaRef) {
 	case len(variants) == 1:
 		s.merge(c.shape(variants[0]))
 	case len(variants) > 1:
-		if s.variants = variants; len(kinds) == 1 {
+		s.variants = variants
+		if len(kinds) == 1 {
 			s.kind = cmp.Or(s.kind, c.shape(variants[0]).kind)
 		}
 	}
+}
+
+// isStructured reports whether a shape, or one of its variants, is an object or an array.
+func (c schemas) isStructured(s *shape) bool {
+	isStructure := func(kind string) bool { return kind == "object" || kind == "array" }
+	met := []*shape{s} // A union may contain itself.
+	for i := 0; i < len(met); i++ {
+		if isStructure(met[i].kind) || slices.ContainsFunc(met[i].kinds, isStructure) {
+			return true
+		}
+		for _, ref := range met[i].variants {
+			if variant := c.shape(ref); !slices.Contains(met, variant) {
+				met = append(met, variant)
+			}
+		}
+	}
+	return false
+}
+
+// isEmpty reports whether a shape admits only an object without members.
+func (s *shape) isEmpty() bool {
+	return s.kind == "object" && s.closed && len(s.properties) == 0 && len(s.variants) == 0
 }
 
 // impliedKind returns the type that a schema without one is written for.
@@ -235,7 +270,12 @@ func decimal(f *float64) string {
 // required ones first.
 func (c schemas) writable(s *shape) []string {
 	var required, optional []string
-	for _, name := range slices.Sorted(maps.Keys(s.properties)) {
+	names := slices.Collect(maps.Keys(s.properties))
+	if len(names) > 0 && !s.closed {
+		names = append(names, s.required...)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		switch {
 		case c.member(s, name).readOnly:
 		case slices.Contains(s.required, name):

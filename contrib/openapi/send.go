@@ -30,11 +30,12 @@ func (op *operation) call(ctx context.Context, c *agcli.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	wrap := op.hasHeaders && c.Bool(withHeaders)
+	wrap := op.responses.hasHeaders && c.Bool(withHeaders)
 	if err := op.authorize(ctx, c, r); err != nil {
 		return nil, err
 	}
 	if c.DryRun() {
+		op.warnOfLack(c, r)
 		return r.preview(op.method), nil
 	}
 	resp, err := op.send(ctx, r)
@@ -46,6 +47,7 @@ func (op *operation) call(ctx context.Context, c *agcli.Call) (any, error) {
 
 // A response is what came back, with at most MaxResponse bytes of its body.
 type response struct {
+	request  *request
 	status   int
 	header   http.Header
 	url      *url.URL // after redirects
@@ -77,8 +79,9 @@ func (op *operation) send(ctx context.Context, r *request) (*response, error) {
 		return nil, op.unanswered(ctx, r, err)
 	}
 	defer resp.Body.Close()
-	got := &response{status: resp.StatusCode, header: resp.Header, url: cmp.Or(resp.Request, req).URL}
-	if got.body, got.broken = io.ReadAll(io.LimitReader(resp.Body, a.MaxResponse)); got.broken == nil && int64(len(got.body)) == a.MaxResponse {
+	got := &response{request: r, status: resp.StatusCode, header: resp.Header, url: cmp.Or(resp.Request, req).URL}
+	got.body, got.broken = io.ReadAll(io.LimitReader(resp.Body, a.MaxResponse))
+	if got.broken == nil && int64(len(got.body)) == a.MaxResponse {
 		more, _ := io.CopyN(io.Discard, resp.Body, 1)
 		got.oversize = more > 0
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli"
 )
 
 // A style says where a value goes and how it is written there.
@@ -84,9 +86,27 @@ func scalarText(v gjson.Result) (string, error) {
 	return v.Raw, nil
 }
 
+// holdsEmpty reports whether v is or holds an empty list or object, which name=value pairs can't express.
+func holdsEmpty(v gjson.Result) bool {
+	if v.Type != gjson.JSON {
+		return false
+	}
+	parts := 0
+	for _, part := range v.ForEach {
+		if holdsEmpty(part) {
+			return true
+		}
+		parts++
+	}
+	return parts == 0
+}
+
 // write returns a value in its style: name=value pairs for a query, form, cookie
 // or matrix, and else the items to join. All are escaped.
-func (s style) write(v gjson.Result) ([]string, error) {
+func (s style) write(c *agcli.Call, v gjson.Result) ([]string, error) {
+	if !s.json && s.in != openapi3.ParameterInPath && s.in != openapi3.ParameterInHeader && holdsEmpty(v) {
+		c.Warn("%q holds an empty list or object, for which nothing is sent", s.name)
+	}
 	prefix := percent(s.name) + "="
 	if s.kind == "simple" || s.kind == "label" {
 		prefix = ""

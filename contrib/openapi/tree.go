@@ -5,30 +5,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/agcli-go/agcli"
 )
 
-// An api is a loaded description. Once its commands are built it is only read.
+// An api is an indexed description, from which each command is completed on its first use.
 type api struct {
 	*Options
-	doc     *openapi3.T
-	schemes map[string]*scheme
-	taken   []string // flag names that no parameter may have
+	// servers and security hold for the operations that name none.
+	servers  openapi3.Servers
+	security openapi3.SecurityRequirements
+	// unprotected says that the description asks for credentials nowhere.
+	unprotected bool
+	schemes     map[string]*scheme
+	paths       map[string][]string // of all operations, selected or not, by method
+	taken       []string            // flag names that no parameter may have
+
+	// completing guards the fields below it, which a call does not use.
+	completing  sync.Mutex
+	description *description
 	schemas
 }
 
-// An entry is a selected operation on its way into the tree.
+// An entry is an operation as the index knows it.
 type entry struct {
 	Operation
-	item *openapi3.PathItem
-	spec *openapi3.Operation
+	// item and spec are the members of its path and its own.
+	item, spec members
+	err        error // why its path can't be read
 }
 
 // load builds the children of the API's group.
@@ -36,112 +48,176 @@ func (o *Options) load(context.Context) ([]*agcli.Command, error) {
 	if o.Handler != nil && o.Client != nil {
 		return nil, errors.New("only one of Options.Handler and Options.Client may be set")
 	}
-	doc, err := o.document()
+	d, err := o.readDescription()
 	if err != nil {
 		return nil, err
 	}
-	a := &api{Options: o, doc: doc, schemes: schemesOf(doc), taken: slices.Concat(agcli.ReservedFlags(), o.Avoid), schemas: newSchemas()}
-	entries := a.selected()
+	a := &api{
+		Options: o, description: d, schemes: schemesOf(d), paths: map[string][]string{},
+		taken: slices.Concat(agcli.ReservedFlags(), o.Avoid), schemas: newSchemas(),
+	}
+	a.servers, a.security, err = d.defaults()
+	if err != nil {
+		return nil, err
+	}
+	entries := d.entries()
+	a.unprotected = len(a.security) == 0
+	for _, e := range entries {
+		a.paths[e.Method] = append(a.paths[e.Method], templateOf(e.Path))
+		a.unprotected = a.unprotected && len(membersOf(e.spec["security"])) == 0
+	}
+	entries = slices.DeleteFunc(entries, func(e *entry) bool { return !a.selects(e) })
 	if len(entries) == 0 {
 		return nil, errors.New("the description has no operations, or none was selected")
 	}
-	nameCommands(o.Name, entries)
-	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name)) })
+	nameCommands(entries)
+	return a.commands(entries), nil
+}
 
-	summaries := map[string]string{}
-	for _, tag := range doc.Tags {
-		if tag != nil {
-			summaries[groupName(tag.Name)] = firstSentence(tag.Description)
+// entries returns all operations, by path and method.
+func (d *description) entries() (entries []*entry) {
+	paths := membersOf(d.root["paths"])
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if strings.HasPrefix(path, "x-") {
+			continue
+		}
+		item, err := d.follow(paths[path], "pathItems")
+		if err != nil { // One command stands for whatever the path holds.
+			entries = append(entries, &entry{Operation: Operation{Path: path}, err: err})
+		}
+		for _, method := range methods {
+			if item[method] == "" {
+				continue
+			}
+			spec := membersOf(item[method])
+			op := Operation{ID: spec.text("operationId"), Method: strings.ToUpper(method), Path: path, Tags: spec.texts("tags")}
+			entries = append(entries, &entry{Operation: op, item: item, spec: spec})
 		}
 	}
-	var top []*agcli.Command
+	return entries
+}
+
+// selects reports whether the author wants an operation, and settles what Select may change.
+func (a *api) selects(e *entry) bool {
+	name := cmp.Or(kebab(e.ID), kebab(e.Method+" "+e.Path))
+	chosen := e.Operation
+	chosen.Name = name
+	chosen.Public = e.spec["security"] == "" && a.Credential == nil
+	chosen.Safety = agcli.Confirm
+	if e.Method == http.MethodGet || e.Method == http.MethodHead {
+		chosen.Safety = agcli.ReadOnly
+	}
+	if len(e.Tags) > 0 {
+		chosen.Group = groupName(e.Tags[0])
+	}
+	if a.Select != nil && !a.Select(&chosen) {
+		return false
+	}
+	e.Safety = chosen.Safety
+	e.Public = chosen.Public
+	e.Group = groupName(chosen.Group)
+	e.Name = slug(cmp.Or(chosen.Name, name, e.Path))
+	if e.Name == name {
+		e.Name = strings.TrimPrefix(name, e.Group+"-")
+	}
+	return true
+}
+
+// commands sorts the entries into their groups.
+func (a *api) commands(entries []*entry) (top []*agcli.Command) {
+	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name)) })
+	summaries := a.description.groupSummaries()
 	var group *agcli.Command
 	for _, e := range entries {
+		cmd := &agcli.Command{Usage: e.Name, Summary: e.summary(), Handler: agcli.Lazy(func(cmd *agcli.Command) { a.complete(cmd, e) })}
 		if e.Group == "" {
-			top = append(top, a.command(e))
+			top = append(top, cmd)
 			continue
 		}
 		if group == nil || group.Usage != e.Group {
 			group = &agcli.Command{Usage: e.Group, Summary: cmp.Or(summaries[e.Group], "Operations on "+e.Group)}
 			top = append(top, group)
 		}
-		group.Commands = append(group.Commands, a.command(e))
+		group.Commands = append(group.Commands, cmd)
 	}
-	return top, nil
+	return top
 }
 
-// selected returns the operations that the author wants, by path and method.
-func (a *api) selected() (entries []*entry) {
-	items := a.doc.Paths.Map()
-	for _, path := range slices.Sorted(maps.Keys(items)) {
-		item := items[path]
-		if item == nil {
-			continue
-		}
-		specs := item.Operations()
-		if damage(item.Extensions) != nil && len(specs) == 0 { // one command stands for whatever it holds
-			specs = map[string]*openapi3.Operation{"": {}}
-		}
-		for _, method := range slices.Sorted(maps.Keys(specs)) {
-			spec := specs[method]
-			op := Operation{
-				ID: spec.OperationID, Method: method, Path: path, Tags: spec.Tags,
-				Name: cmp.Or(kebab(spec.OperationID), kebab(method+" "+path)), Safety: agcli.Confirm,
-			}
-			if method == http.MethodGet || method == http.MethodHead {
-				op.Safety = agcli.ReadOnly
-			}
-			if len(spec.Tags) > 0 {
-				op.Group = groupName(spec.Tags[0])
-			}
-			if chosen := op; a.Select == nil || a.Select(&chosen) {
-				op.Group, op.Name, op.Safety = groupName(chosen.Group), slug(cmp.Or(chosen.Name, op.Name, path)), chosen.Safety
-				entries = append(entries, &entry{op, item, spec})
-			}
-		}
+// groupSummaries returns what the description says of its tags, by the names of their groups.
+func (d *description) groupSummaries() map[string]string {
+	summaries := map[string]string{}
+	tags := membersOf(d.root["tags"])
+	for _, position := range slices.Sorted(maps.Keys(tags)) {
+		tag := membersOf(tags[position])
+		summaries[groupName(tag.text("name"))] = firstSentence(tag.text("description"))
 	}
-	return entries
+	return summaries
 }
 
-// command returns an operation's command, or one whose every use says why there is none.
-func (a *api) command(e *entry) *agcli.Command {
-	route := strings.TrimSpace(e.Method + " " + e.Path)
-	cmd := &agcli.Command{
-		Usage:   e.Name,
-		Summary: cmp.Or(firstSentence(e.spec.Summary), firstSentence(e.spec.Description), firstSentence(e.item.Summary), route),
+func (e *entry) route() string { return strings.TrimSpace(e.Method + " " + e.Path) }
+
+func (e *entry) summary() string {
+	if summary := firstSentence(e.spec.text("summary")); summary != "" {
+		return summary
 	}
+	return cmp.Or(firstSentence(e.spec.text("description")), firstSentence(e.item.text("summary")), e.route())
+}
+
+// complete makes cmd an operation's command, or one whose every use says why there is none.
+func (a *api) complete(cmd *agcli.Command, e *entry) {
+	a.completing.Lock()
+	defer a.completing.Unlock()
 	op, err := a.operation(e)
 	if err != nil {
 		cmd.Summary = "Unsupported: " + cmd.Summary
 		cmd.Load = func(context.Context) ([]*agcli.Command, error) {
 			return nil, &agcli.Error{
-				Code: "UNSUPPORTED_OPERATION", Message: fmt.Sprintf("%s is unsupported: %v", route, err), Err: errors.ErrUnsupported,
+				Code: "UNSUPPORTED_OPERATION", Message: fmt.Sprintf("%s is unsupported: %v", e.route(), err), Err: errors.ErrUnsupported,
 				Fix: "Use another command. The program's author can correct the description or leave the operation out.",
 			}
 		}
-		return cmd
+		return
 	}
-	details := []string{route}
-	if e.spec.Deprecated {
-		cmd.Summary = "Deprecated: " + cmd.Summary
-	}
-	if text := strings.TrimSpace(e.spec.Description); text != "" && strings.TrimSuffix(text, ".") != cmd.Summary {
+	details := []string{e.route()}
+	if text := plainText(e.spec.text("description")); text != "" && strings.TrimSuffix(text, ".") != cmd.Summary {
 		details = append(details, text)
 	}
-	if needs := op.security.describe(func(s *scheme) string { return s.id }); needs != "" {
+	if needs := op.security.describe(func(s *scheme) string { return s.id }); needs != "" && !op.assumesCredentials {
 		details = append(details, "Credentials, from the host or the environment: "+needs+".")
+	}
+	if e.spec["deprecated"] == "true" {
+		cmd.Summary = "Deprecated: " + cmd.Summary
 	}
 	cmd.Details = strings.Join(details, "\n\n")
 	cmd.Usage, cmd.Params = op.usage(e.Name)
-	cmd.Safety, cmd.Idempotent, cmd.Handler = e.Safety, op.idempotent, agcli.Func(op.call)
+	cmd.Safety = e.Safety
+	cmd.Idempotent = op.idempotent
+	cmd.Handler = agcli.Func(op.call)
 	cmd.Middleware = []agcli.Middleware{op.maskSecrets}
-	return cmd
+}
+
+// plainText trims a description, and takes the tags out of one that is written in HTML.
+func plainText(text string) string {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "<p>") {
+		return text
+	}
+	var plain strings.Builder
+	for text != "" {
+		before, tag, _ := strings.Cut(text, "<")
+		tag, text, _ = strings.Cut(tag, ">")
+		plain.WriteString(before)
+		if tag == "/p" && !strings.HasPrefix(text, "\n") {
+			plain.WriteString("\n")
+		}
+	}
+	return strings.TrimSpace(html.UnescapeString(plain.String()))
 }
 
 // firstSentence shortens a description to a one-line summary.
 func firstSentence(text string) string {
 	const most = 120
-	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	text, _, _ = strings.Cut(plainText(text), "\n")
 	for i := 0; i+2 < len(text); i++ {
 		if text[i] == '.' && text[i+1] == ' ' && 'A' <= text[i+2] && text[i+2] <= 'Z' {
 			text = text[:i]

@@ -34,7 +34,7 @@ paths:
 	assert.Empty(t, r.app.Audit(t.Context()))
 	assert.Equal(t, []string{
 		"categories get-f-id", "pet-store get-http-status", "pet-store list-user-ids", "pet-store-get", "same-get", "same-post",
-		"twin-get-176d0f", "twin-get-89099a", "very-longvery-longvery-lo-93eefd-ngvery-longvery-long-name", "x20298b get-g",
+		"twin-get-176d0f", "twin-get-89099a", "very-" + strings.Repeat("longvery-", 11) + "long-name", "x20298b get-g",
 	}, r.commands())
 	assert.Equal(t, "Sells pets", r.describe("pet-store").Summary)
 }
@@ -91,7 +91,7 @@ func TestAnyNamesGiveASoundTree(t *testing.T) {
 	assert.Len(t, r.commands(), 150)
 	catalog := r.app.Catalog(t.Context())
 	for _, op := range catalog {
-		assert.Regexp(t, `^[a-z0-9 -]{1,64}$`, op.Op)
+		assert.Regexp(t, `^[a-z0-9 -]+$`, op.Op)
 		for _, in := range op.Inputs {
 			assert.Regexp(t, `^[a-z0-9-]{1,64}$`, in.Name)
 		}
@@ -148,6 +148,11 @@ func TestUnsupportedOperationLeavesTheRest(t *testing.T) {
 		{`parameters: [{$ref: '` + elsewhere + `/p.yaml'}]`, "is external"},
 		{`requestBody: {$ref: 'other.yaml#/body'}`, "is external"},
 		{`parameters: [{name: a, in: query, required: 'true'}]`, "malformed at paths /bad post: cannot construct !!str `true` into bool"},
+		{`servers: [{url: 1}]`, `into string field "url"`},
+		{`parameters: [null]`, "one of its parameters is empty"},
+		{`parameters: [{$ref: '#/components/schemas/a~1b'}]`, "leads to one of the schemas, where one of the parameters belongs"},
+		{`parameters: [{$ref: '#/paths/~1bad/post/parameters/0'}]`, "leads round in a circle"},
+		{`requestBody: {content: {'*/*': {schema: {type: string, format: binary}}}}`, "its body is */*"},
 		{`summary: 404`, `into string field "summary"`},
 		{`security: [{digest: x}]`, "`x` into []string"},
 		{`requestBody: {content: {application/json: {schema: {properties: {a: {required: true}}}}}}`, "`true` into []string"},
@@ -204,26 +209,27 @@ func TestMalformedValuesCostOnlyTheirOperations(t *testing.T) {
 
 func TestBadDescriptions(t *testing.T) {
 	good := one("get", "/x", "summary: X")
+	laughs := "x-0: &a0 " + strings.Repeat("ha", 500)
+	for i := range 30 {
+		laughs += fmt.Sprintf("\nx-%d: &a%[1]d [*a%d, *a%[2]d]", i+1, i)
+	}
 	for name, c := range map[string]struct {
 		opts openapi.Options
 		want string
 	}{
-		"swagger": {openapi.Options{Description: []byte(`{"swagger":"2.0","paths":{"/x":{"get":{}}}}`)}, "is Swagger 2.0; convert it"},
-		"swagger that doesn't load": {
-			openapi.Options{Description: []byte("swagger: 2.0\npaths: {/x: {get: {parameters: [{$ref: '#/parameters/a'}], responses: []}}}")},
-			"is Swagger 2.0; convert it",
-		},
-		"a later version":  {openapi.Options{Description: []byte("openapi: 3.10.0")}, `"3.10.0"; it must be 3.0.x or 3.1.x`},
-		"another document": {openapi.Options{Description: []byte("name: x")}, `openapi field is ""`},
-		"bad syntax":       {openapi.Options{Description: []byte("openapi: [")}, "can't be read"},
-		"an alias cycle":   {openapi.Options{Description: spec("components: {schemas: {a: &a {not: *a, items: {$ref: x.yaml}}}}")}, "can't be read"},
-		"an external path": {openapi.Options{Description: spec("paths: {/x: {$ref: x.yaml}}")}, "is external"},
-		"bad security":     {openapi.Options{Description: append(good, "security: x"...)}, "/security"},
-		"bad servers":      {openapi.Options{Description: spec("paths: {/x: {servers: [{url: 1}], get: {}}}")}, "/servers/0"},
-		"no file":          {openapi.Options{File: filepath.Join(t.TempDir(), "gone.yaml")}, "gone.yaml"},
-		"no description":   {openapi.Options{}, "exactly one of"},
-		"two backends":     {openapi.Options{Description: good, Handler: &backend{}, Client: &http.Client{}}, "only one of"},
-		"none selected":    {openapi.Options{Description: good, Select: func(*openapi.Operation) bool { return false }}, "none was selected"},
+		"an older Swagger":      {openapi.Options{Description: []byte(`{"swagger":"1.2"}`)}, `its swagger field "2.0"`},
+		"aliases that multiply": {openapi.Options{Description: spec(laughs)}, "its aliases expand"},
+		"a later version":       {openapi.Options{Description: []byte("openapi: 3.10.0")}, `"3.10.0"; it must be 3.0.x or 3.1.x`},
+		"another document":      {openapi.Options{Description: []byte("name: x")}, `openapi field is ""`},
+		"bad syntax":            {openapi.Options{Description: []byte("openapi: [")}, "can't be read"},
+		"an alias cycle":        {openapi.Options{Description: spec("components: {schemas: {a: &a {not: *a, items: {$ref: x.yaml}}}}")}, "can't be read"},
+		"an external path":      {openapi.Options{Description: spec("paths: {/x: {$ref: x.yaml}}")}, "is external"},
+		"bad security":          {openapi.Options{Description: append(good, "security: x"...)}, "/security"},
+		"bad servers":           {openapi.Options{Description: append(good, "servers: [{url: 1}]"...)}, "/servers"},
+		"no file":               {openapi.Options{File: filepath.Join(t.TempDir(), "gone.yaml")}, "gone.yaml"},
+		"no description":        {openapi.Options{}, "exactly one of"},
+		"two backends":          {openapi.Options{Description: good, Handler: &backend{}, Client: &http.Client{}}, "only one of"},
+		"none selected":         {openapi.Options{Description: good, Select: func(*openapi.Operation) bool { return false }}, "none was selected"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.opts.Handler != nil, c.opts, nil)

@@ -1,0 +1,334 @@
+package openapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli"
+)
+
+// maxMembers is the most members that a body can have and still get a flag for each.
+const maxMembers = 128
+
+// A body is given whole, or member by member.
+type body struct {
+	required bool
+	formats  []*format // the preferred one first
+	choice   *input    // of a format, or nil
+	whole    *input
+	members  []*input
+	// text is the member that is itself named body and holds text, or nil. It gets
+	// the flag --body, as callers expect.
+	text *input
+}
+
+// An encoding is a way to write a body. Where a value suits several, the lowest is used.
+type encoding int
+
+const (
+	asJSON      encoding = iota
+	asOtherJSON          // such as a merge patch
+	asForm
+	asYAML // A value is written as JSON, which is YAML too, and text as it is.
+	asText
+)
+
+// A format is a media type in which a body can be sent.
+type format struct {
+	mediaType string
+	encoding  encoding
+	schema    *openapi3.SchemaRef
+	kind      string             // the JSON type of the values that suit it, or "" for several
+	fields    openapi3.Encodings // the styles of a form's fields
+}
+
+// formatOf returns the format of a described media type, or nil if it can't be sent.
+func (a *api) formatOf(mediaType string, media *openapi3.MediaType) *format {
+	f := &format{mediaType: mediaType, schema: media.Schema, fields: media.Encoding}
+	s := a.shape(media.Schema)
+	switch t := essence(mediaType); {
+	case t == jsonType:
+		f.encoding = asJSON
+	case t == jsonPatchType:
+		f.encoding = asOtherJSON
+		if s.kind != "array" { // RFC 6902 says so, whatever the description does.
+			f.schema = openapi3.NewArraySchema().NewRef()
+		}
+	case (t == "*/*" || t == "application/*") && s.format != "binary":
+		f.encoding = asOtherJSON
+		f.mediaType = jsonType
+	case isWildcard(t) && isJSON(t):
+		f.encoding = asOtherJSON
+		f.mediaType = jsonType
+	case isWildcard(t):
+		return nil
+	case isJSON(t):
+		f.encoding = asOtherJSON
+	case t == formType && s.kind == "":
+		f.encoding = asForm
+		f.schema = (&openapi3.Schema{Type: &openapi3.Types{"object"}, AllOf: openapi3.SchemaRefs{media.Schema}}).NewRef()
+	case t == formType && s.kind == "object":
+		f.encoding = asForm
+	case strings.HasPrefix(t, "text/"):
+		f.encoding = asText
+		f.schema = openapi3.NewStringSchema().NewRef()
+	case strings.HasSuffix(t, "yaml"):
+		f.encoding = asYAML
+	default:
+		return nil
+	}
+	f.kind = a.shape(f.schema).kind
+	return f
+}
+
+// formatsOf returns the formats in which a body can be sent, the preferred one first.
+func (a *api) formatsOf(content openapi3.Content) (formats []*format) {
+	for _, mediaType := range slices.Sorted(maps.Keys(content)) {
+		if f := a.formatOf(mediaType, content[mediaType]); f != nil {
+			formats = append(formats, f)
+		}
+	}
+	// A patch is a list of steps, so the members' flags come from a format that takes an object.
+	isPatch := func(f *format) int { return strings.Count(essence(f.mediaType), jsonPatchType) }
+	slices.SortStableFunc(formats, func(f, g *format) int { return cmp.Or(cmp.Compare(f.encoding, g.encoding), isPatch(f)-isPatch(g)) })
+
+	var kept []*format
+	for _, f := range formats {
+		isRepeated := slices.ContainsFunc(kept, func(g *format) bool { return g.mediaType == f.mediaType })
+		// Swagger gives one schema to all types, though an object can't be written as text.
+		isIdleText := f.encoding == asText && len(kept) > 0 && a.isStructured(a.shape(content[f.mediaType].Schema))
+		if !isRepeated && !isIdleText {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func (op *operation) readBody(ref *openapi3.RequestBodyRef) error {
+	if ref == nil || ref.Value == nil || len(ref.Value.Content) == 0 {
+		return nil
+	}
+	a, spec := op.api, ref.Value
+	b := &body{required: spec.Required, formats: a.formatsOf(spec.Content)}
+	if len(b.formats) == 0 {
+		offered := slices.Sorted(maps.Keys(spec.Content))
+		return fmt.Errorf("its body is %s, and only JSON, YAML, forms of fields and text can be sent", strings.Join(offered, " or "))
+	}
+	preferred := a.shape(b.formats[0].schema)
+	if preferred.isEmpty() && !b.required && len(b.formats) == 1 {
+		return nil
+	}
+	op.body = b
+
+	b.whole = &input{style: style{name: "body", in: inBody, json: true}, required: b.required}
+	var mediaTypes []string
+	var variants openapi3.SchemaRefs
+	for i, f := range b.formats {
+		mediaTypes = append(mediaTypes, f.mediaType)
+		b.whole.schemas = append(b.whole.schemas, f.schema)
+		if !slices.ContainsFunc(b.formats[:i], func(g *format) bool { return g.kind == f.kind || g.kind == "" }) {
+			variants = append(variants, f.schema)
+		}
+	}
+	b.choice = mediaChoice("Content-Type", "The media type to send the body as. The default is the first that suits the body", mediaTypes)
+	s := preferred
+	if len(variants) > 1 {
+		s = a.shape((&openapi3.Schema{AnyOf: variants}).NewRef())
+	}
+	if err := a.define(b.whole, s, cmp.Or(spec.Description, preferred.description, "The request's body"), false); err != nil {
+		return err
+	}
+	b.whole.param.Stdin = !b.whole.isSwitch()
+
+	if err := op.readMembers(preferred); err != nil || len(b.members) == 0 {
+		return err
+	}
+	b.whole.param.Help = "The whole body as JSON, instead of the flags for its members, which can't send null"
+	var err error
+	b.whole.param.Schema, err = a.publish(s, true) // The members' flags say the rest.
+	return err
+}
+
+// readMembers gives a flag to each member of the body, if it is a plain object.
+func (op *operation) readMembers(s *shape) error {
+	a, b := op.api, op.body
+	names := a.writable(s)
+	// The flags of a union's common members could not say which variant is meant.
+	variantHasMore := slices.ContainsFunc(s.variants, func(ref *openapi3.SchemaRef) bool {
+		return slices.ContainsFunc(a.writable(a.shape(ref)), func(name string) bool { return s.properties[name] == nil })
+	})
+	if s.kind != "object" || len(names) > maxMembers || variantHasMore {
+		return nil
+	}
+	preferred := b.formats[0]
+	for _, name := range names {
+		member := a.member(s, name)
+		in := &input{style: style{name: name, in: inBody, json: true}, required: slices.Contains(s.required, name), schemas: s.properties[name]}
+		var err error
+		if preferred.encoding == asForm {
+			if len(b.formats) == 1 && op.takesAsRepeat(inBody, name, member.description, in.required) {
+				continue
+			}
+			in.style = preferred.fieldStyle(name, member.kind == "object" || member.kind == "array" && a.shape(member.items).kind == "object")
+			err = in.check()
+		}
+		if err := cmp.Or(err, a.define(in, member, "", true)); err != nil {
+			return fmt.Errorf("the body's member %q: %w", name, err)
+		}
+		b.members = append(b.members, in)
+		if slug(name) == "body" && member.kind == "string" && b.text == nil {
+			in.param.Stdin = true
+			b.text = in
+			b.whole.name = "whole-body"
+		}
+	}
+	return nil
+}
+
+// fieldStyle says how a form writes one field. An object is JSON unless the
+// description gives it a style.
+func (f *format) fieldStyle(name string, structured bool) style {
+	field := cmp.Or(f.fields[name], &openapi3.Encoding{})
+	method := field.SerializationMethod()
+	styled := field.Style != "" || field.Explode != nil
+	return style{
+		name: name, in: inBody, kind: method.Style, explode: method.Explode, reserved: field.AllowReserved,
+		json: !styled && (structured || isJSON(field.ContentType)),
+	}
+}
+
+// usage returns the body's part of a usage string.
+func (b *body) usage() string {
+	if len(b.members) == 0 {
+		return b.whole.usage()
+	}
+	choice := "--" + b.whole.key + " <" + b.whole.param.Type + "> |"
+	for _, in := range b.members {
+		choice += " " + in.usage()
+	}
+	if b.required && b.members[0].required {
+		return "(" + choice + ")"
+	}
+	return "[" + choice + "]"
+}
+
+// write adds the body, if the call has one or the operation needs one.
+func (b *body) write(c *agcli.Call, r *request) error {
+	doc, err := b.document(c)
+	if err != nil {
+		return err
+	}
+	if doc == "" {
+		if b.choice != nil && c.Has(b.choice.key) {
+			return b.choice.refuse(c, errors.New("needs a body"))
+		}
+		return nil
+	}
+	value := gjson.Parse(doc)
+	f, err := b.formatFor(c, value)
+	if err != nil {
+		return err
+	}
+	r.header.Set("Content-Type", f.mediaType)
+	switch {
+	case f.encoding == asForm:
+		r.body, err = b.writeForm(c, f, value)
+	case value.Type == gjson.String && (f.encoding == asText || f.encoding == asYAML):
+		r.body = value.Str
+	default:
+		r.body = doc
+	}
+	return err
+}
+
+// document returns the body as JSON, or "" if there is none to send.
+func (b *body) document(c *agcli.Call) (string, error) {
+	if doc := c.JSON(b.whole.key); doc != nil {
+		return string(doc), nil
+	}
+	if b.text != nil && b.looksWhole(c.String(b.text.key)) {
+		refusal := b.text.refuse(c, fmt.Errorf("is the text of the member %q here, but looks like the whole body", b.text.name))
+		return "", refusal.WithFix("Give the whole body with %s. Nothing was sent.", b.whole.label(c))
+	}
+	var members []string
+	for _, in := range b.members {
+		if raw := c.JSON(in.key); raw != nil {
+			name, _ := json.Marshal(in.name) // Text always encodes.
+			members = append(members, string(name)+":"+string(raw))
+		}
+	}
+	if len(members) == 0 && !b.required {
+		return "", nil
+	}
+	return "{" + strings.Join(members, ",") + "}", nil
+}
+
+// looksWhole reports whether text is a JSON object with one of the body's members,
+// which is what --body takes in other commands.
+func (b *body) looksWhole(text string) bool {
+	text = strings.TrimSpace(text)
+	if !isObject(text) || !json.Valid([]byte(text)) {
+		return false
+	}
+	given := membersOf(text)
+	return slices.ContainsFunc(b.members, func(in *input) bool { return given[in.name] != "" })
+}
+
+// formatFor returns the format that the caller chose, or else the first that suits the value.
+func (b *body) formatFor(c *agcli.Call, value gjson.Result) (*format, error) {
+	chosen := ""
+	if b.choice != nil {
+		chosen = c.String(b.choice.key)
+	}
+	var needs []string
+	for _, f := range b.formats {
+		switch {
+		case chosen != "" && chosen != f.mediaType:
+		case f.suits(value), chosen != "" && f.encoding >= asYAML:
+			return f, nil
+		default:
+			needs = append(needs, "a JSON "+f.kind+" for "+f.mediaType)
+		}
+	}
+	return nil, b.whole.refuse(c, errors.New("must be "+strings.Join(needs, ", or ")))
+}
+
+func (f *format) suits(value gjson.Result) bool {
+	switch f.kind {
+	case "object":
+		return value.IsObject()
+	case "array":
+		return value.IsArray()
+	case "string":
+		return value.Type == gjson.String
+	case "boolean":
+		return value.IsBool()
+	case "integer", "number":
+		return value.Type == gjson.Number
+	}
+	return true
+}
+
+func (b *body) writeForm(c *agcli.Call, f *format, object gjson.Result) (string, error) {
+	var fields []string
+	for name, v := range object.ForEach {
+		pairs, err := f.fieldStyle(name.Str, v.IsObject() || v.IsArray() && v.Get("0").IsObject()).write(c, v)
+		if err == nil {
+			fields = append(fields, pairs...)
+			continue
+		}
+		if c.Has(b.whole.key) {
+			return "", b.whole.refuse(c, errors.New("is sent as a form, whose field "+name.Raw+" "+err.Error()))
+		}
+		return "", b.members[slices.IndexFunc(b.members, func(in *input) bool { return in.name == name.Str })].refuse(c, err)
+	}
+	return strings.Join(fields, "&"), nil
+}

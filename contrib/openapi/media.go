@@ -1,0 +1,119 @@
+package openapi
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/agcli-go/agcli"
+)
+
+const (
+	jsonType      = "application/json"
+	jsonPatchType = "application/json-patch+json"
+	formType      = "application/x-www-form-urlencoded"
+	multipartType = "multipart/form-data"
+	eventsType    = "text/event-stream"
+)
+
+// essence returns a media type without its parameters.
+func essence(mediaType string) string {
+	mediaType, _, _ = strings.Cut(mediaType, ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
+func isJSON(mediaType string) bool {
+	mediaType = essence(mediaType)
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
+}
+
+func isWildcard(mediaType string) bool { return strings.Contains(mediaType, "*") }
+
+// mediaChoice returns the flag that sets a header to one of several media types, or
+// nil if there is nothing to choose.
+func mediaChoice(header, help string, mediaTypes []string) *input {
+	if len(mediaTypes) < 2 {
+		return nil
+	}
+	return &input{
+		style: style{name: header, in: openapi3.ParameterInHeader},
+		param: agcli.Param{Type: "string", Help: help, Choices: mediaTypes},
+	}
+}
+
+// responses is what a description says of an operation's successes.
+type responses struct {
+	accept string // the header that is sent unless the caller chooses
+	choice *input // or nil
+	// wantsJSON and hasHeaders say that a success is described as JSON, and with headers.
+	wantsJSON, hasHeaders bool
+	// statuses holds all the described statuses, such as "302".
+	statuses []string
+}
+
+// readResponses reads the description itself. A request doesn't depend on the
+// responses, so one that is faulty counts as not described.
+func (op *operation) readResponses(e *entry) error {
+	d := op.api.description
+	all := membersOf(e.spec["responses"])
+	r := &op.responses
+	r.statuses = slices.Sorted(maps.Keys(all))
+	var types []string
+	for _, status := range r.statuses {
+		if !strings.HasPrefix(status, "2") && (status != "default" || len(all) > 1) {
+			continue
+		}
+		response, _ := d.follow(all[status], "responses")
+		r.hasHeaders = r.hasHeaders || len(membersOf(response["headers"])) > 0
+		types = append(types, d.typesOf(response, e)...)
+	}
+	slices.Sort(types)
+	types = slices.Compact(types)
+	streams := len(types) > 0
+	types = slices.DeleteFunc(types, func(t string) bool { return essence(t) == eventsType })
+	if streams && len(types) == 0 {
+		return errors.New("its response is an event stream, which need never end")
+	}
+
+	r.wantsJSON = len(types) == 0 || slices.ContainsFunc(types, func(t string) bool { return isJSON(t) || t == "*/*" })
+	r.accept = strings.Join(preferredTypes(types, r.wantsJSON), ", ") + ", */*;q=0.1"
+	r.choice = mediaChoice("Accept", "The media type to ask for", slices.DeleteFunc(types, isWildcard))
+	return nil
+}
+
+// typesOf returns the media types of one of an operation's responses.
+func (d *description) typesOf(response members, e *entry) []string {
+	switch {
+	case !d.isSwagger():
+		return slices.Collect(maps.Keys(membersOf(response["content"])))
+	case e.spec["produces"] != "":
+		return e.spec.texts("produces")
+	case response["schema"] != "":
+		return d.root.texts("produces")
+	}
+	return nil
+}
+
+// preferredTypes returns those of the described types that are asked for by default.
+func preferredTypes(types []string, wantsJSON bool) []string {
+	if !wantsJSON {
+		return types
+	}
+	variants := slices.DeleteFunc(slices.Clone(types), func(t string) bool { return !isJSON(t) })
+	if len(variants) == 0 || slices.Contains(variants, jsonType) {
+		return []string{jsonType}
+	}
+	return variants
+}
+
+// accepted returns the Accept header of a call, and whether that asks for JSON.
+func (r *responses) accepted(c *agcli.Call) (header string, wantsJSON bool) {
+	if r.choice != nil && c.Has(r.choice.key) {
+		header = c.String(r.choice.key)
+		return header, isJSON(header)
+	}
+	return r.accept, r.wantsJSON
+}
