@@ -41,6 +41,7 @@ func (a *App) serveLine(ctx context.Context, words []string, streams IO, process
 	from := &lineCaller{words: words, reach: CLI}
 	s := a.newSession(from, streams)
 	s.process = process
+	s.children.Process = process
 	from.stdout.W = s.streams.Stdout
 	from.stdout.Writes = &s.writes
 	return s.serve(ctx)

@@ -18,23 +18,65 @@ func Exec(program string, args ...string) Raw {
 	}
 }
 
-// Exec runs cmd for a raw handler, on the call's streams, and forwards signals to
-// it. The status is the program's own, 128+n if signal n ended it, 127 if it is
-// missing, 126 if it can't be started and 124 if a deadline ended it.
+// Exec runs cmd for any handler. A stream that cmd leaves nil is the call's. The
+// status is the program's own, 128+n if signal n ended it, 127 if it is missing,
+// 126 if it can't be started and 124 if a deadline ended it.
+//
+// When ctx ends, the program and all that it has started get SIGTERM, and then
+// SIGKILL. Exec does not wait for what the program leaves in the background. If ctx
+// has a deadline, that is ended with the call.
+//
+// A program that writes to a terminal may use it, and decides what Ctrl-C means.
+// Any other is kept from waiting on an editor, a pager or a prompt.
 func (c *Call) Exec(ctx context.Context, cmd *exec.Cmd) int {
-	child := proc.Child{Cmd: cmd, Stdin: c.IO.Stdin, Stdout: c.IO.Stdout, Stderr: c.IO.Stderr}
+	var children *proc.Children
 	if c.session != nil {
-		child.OwnGroup = c.session.caller.remote() // No terminal is there to signal its children.
-		if c.inv.raw {
-			child.Parent = c.session.process
-		}
+		children = &c.session.children
+	} else { // A test wrote this Call by hand.
+		children = &proc.Children{}
+		defer children.Close()
 	}
-	status, err := child.Run(ctx)
+	status, err := children.Run(ctx, c.newChild(cmd))
 	if errors.Is(err, proc.ErrStopped) {
 		return int(endOf(ctx).Exit)
 	}
-	if err != nil {
+	if err != nil && c.IO.Stderr != nil {
 		fmt.Fprintf(c.IO.Stderr, "%s: %v\n", c.Op, err)
 	}
 	return status
+}
+
+// newChild says how cmd is to be run for this call.
+func (c *Call) newChild(cmd *exec.Cmd) proc.Child {
+	child := proc.Child{Cmd: cmd, Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr}
+	if child.Stdout == nil {
+		child.Stdout = c.IO.Stdout
+	}
+	if child.Stderr == nil {
+		child.Stderr = c.IO.Stderr
+	}
+	if child.Stdin == nil {
+		child.Stdin = c.IO.Stdin
+	}
+	if c.inv == nil {
+		return child
+	}
+	child.NoInput = c.session.caller.remote() || c.inv.args.On(flagNoInput)
+	if cmd.Stdin == nil && !c.inv.args.On(flagStdin) {
+		child.OnIdleInput = func() {
+			advice := ""
+			if !c.App.NoReservedFlags {
+				advice = "; to wait longer, put --stdin before the command's name"
+			}
+			c.Warn("nothing came on standard input for %v, so it was closed%s", proc.IdleTime, advice)
+		}
+	}
+	return child
+}
+
+// endChildren ends the programs that must not outlive the call.
+func (s *session) endChildren() {
+	if s.children.Close() {
+		s.warn("processes that were left running in the background were ended with the call")
+	}
 }

@@ -29,6 +29,7 @@ func (s *session) serve(ctx context.Context) ExitCode {
 	if failure == nil {
 		value, failure = s.perform(ctx, inv, handlerIO) // policy, middleware, gate, handler, query
 	}
+	s.endChildren()
 	s.endEvents(ctx)
 	value, needsAnswer := s.caller.end(s, inv, value, failure)
 	if !needsAnswer {

@@ -28,6 +28,12 @@ import (
 	"github.com/agcli-go/agcli/internal/testenv"
 )
 
+func init() {
+	if text := os.Getenv("PRINT_IN_INIT"); text != "" {
+		fmt.Println(text)
+	}
+}
+
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"app": func() { processApp().Main() }})
 }
@@ -86,10 +92,14 @@ func processApp() *agcli.App {
 			}
 		}),
 		raw("sh", agcli.Exec("sh", "-c")),
-		raw("nohup-sh", func(ctx context.Context, c *agcli.Call, args []string) int {
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // a SIGHUP that is not yet forwarded does no harm
-			return agcli.Exec("sh", "-c")(ctx, c, args)
+		do("steps <script>...", func(ctx context.Context, c *agcli.Call) (any, error) {
+			var statuses []int
+			for _, script := range c.Strings("script") {
+				statuses = append(statuses, c.Exec(ctx, exec.Command("sh", "-c", script)))
+			}
+			return statuses, ctx.Err()
 		}),
+		do("crash <how> [<script>]", crash),
 		limitsCommand(),
 		do("goexit", func(context.Context, *agcli.Call) (any, error) { runtime.Goexit(); return nil, nil }),
 	)
@@ -98,8 +108,25 @@ func processApp() *agcli.App {
 	return app
 }
 
+// crash ends the process from a goroutine of its own, once a script has printed something.
+func crash(ctx context.Context, c *agcli.Call) (any, error) {
+	started, output := io.Pipe()
+	go func() {
+		_, _ = started.Read(make([]byte, 1))
+		if c.String("how") == "exit" {
+			os.Exit(7)
+		}
+		panic("in a goroutine")
+	}()
+	cmd := exec.Command("sh", "-c", c.String("script")+"\necho; sleep 300")
+	cmd.Stdout = output
+	return c.Exec(ctx, cmd), nil
+}
+
 func TestScripts(t *testing.T) {
-	testenv.Program(t, "sh")
+	for _, program := range []string{"sh", "git", "ssh-keygen"} {
+		testenv.Program(t, program)
+	}
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	testscript.Run(t, testscript.Params{Dir: "testdata/script", Condition: func(name string) (bool, error) { return name == "race" && race, nil }})
@@ -114,6 +141,9 @@ type child struct {
 
 // appProcess returns the test's app as a process that is killed if it hangs.
 func appProcess(t *testing.T, args ...string) *exec.Cmd {
+	if signal.Ignored(syscall.SIGHUP) { // The app would inherit that from nohup.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	t.Cleanup(cancel)
 	return exec.CommandContext(ctx, "app", args...)
@@ -196,6 +226,24 @@ func TestASignalEndsAStreamWhoseReaderIsStuck(t *testing.T) {
 	assert.Equal(t, 143, p.ProcessState.ExitCode())
 }
 
+func TestADeadlineEndsACallWhoseReaderIsStuck(t *testing.T) {
+	testenv.Program(t, "sh")
+	for _, command := range []string{"flood", "big --full", "yes", "sh yes"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			unread, stdout, err := os.Pipe()
+			require.NoError(t, err)
+			defer unread.Close()
+			defer stdout.Close()
+			cmd := appProcess(t, strings.Fields("--timeout 300ms "+command)...)
+			cmd.Stdout = stdout
+			cmd.Stderr = stdout
+			_ = cmd.Run()
+			assert.Equal(t, 124, cmd.ProcessState.ExitCode())
+		})
+	}
+}
+
 // fillPipe writes to a named pipe until it has no room for another byte.
 func fillPipe(t *testing.T, path string) {
 	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
@@ -205,23 +253,6 @@ func fillPipe(t *testing.T, path string) {
 		_, err = syscall.Write(fd, []byte{'\n'})
 	}
 	require.ErrorIs(t, err, syscall.EAGAIN)
-}
-
-func TestExecForwardsSignals(t *testing.T) {
-	testenv.Program(t, "sh")
-	// Forwarding begins just after the shell has started. The shell is ready once a SIGHUP comes back to it.
-	p := start(t, "nohup-sh", `trap 'echo int' INT; trap 'exit 9' TERM; trap 'forwarded=yes' HUP
-		until [ "$forwarded" ]; do kill -HUP $PPID || exit; sleep 0.01; done
-		echo ready; while :; do sleep 0.05; done`)
-	p.await("ready")
-	for range 2 {
-		p.signal(syscall.SIGINT)
-		p.await("int")
-	}
-	p.signal(syscall.SIGTERM)
-	rest, exit := p.finish()
-	assert.Empty(t, rest)
-	assert.Equal(t, 9, exit)
 }
 
 func TestIndentedOnATerminal(t *testing.T) {

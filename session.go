@@ -32,8 +32,9 @@ type session struct {
 	// input nor the environment.
 	checkOnly bool
 
-	events eventStream
-	writes await.Writes // to the caller's reader
+	events   eventStream
+	writes   await.Writes // to the caller's reader
+	children proc.Children
 
 	mu     sync.Mutex
 	notes  notes

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
+
+	"github.com/agcli-go/agcli/internal/proc"
 )
 
 const (
@@ -30,7 +32,7 @@ const neededVariables = "PATH HOME USER LOGNAME SHELL TERM LANG LC_ALL TZ TMPDIR
 // A child is a running stdio server. A nil child stands for a server that is none.
 type child struct {
 	cmd    *exec.Cmd
-	group  *group
+	group  *proc.Group
 	stdin  io.WriteCloser
 	stdout *os.File
 	stderr lastLines
@@ -58,19 +60,17 @@ func startChild(command, env []string) (*child, error) {
 	c.cmd.Stdout = w
 	c.cmd.Stderr = &c.stderr
 	c.cmd.WaitDelay = exitTime / 10 // its own children may hold standard error open
-	c.group = newGroup(c.cmd)
 	c.stdin, err = c.cmd.StdinPipe()
 	if err == nil {
-		err = c.cmd.Start()
+		c.group, err = proc.StartGroup(c.cmd)
 	}
 	if err != nil {
-		c.group.end()
 		_ = stdout.Close()
 		return nil, err
 	}
 	go func() {
 		_ = c.cmd.Wait() // explainLoss reads the status
-		c.group.end()    // what it left running would keep standard output open
+		c.group.Kill()   // what it left running would keep standard output open
 		close(c.done)
 	}()
 	return c, nil
@@ -92,7 +92,7 @@ func (c *child) Read(p []byte) (int, error) {
 }
 
 // endsWithParent reports whether the program ends when this process does.
-func (c *child) endsWithParent() bool { return c.group != nil }
+func (c *child) endsWithParent() bool { return c.group.Guarded() }
 
 func (c *child) exited() bool { return c != nil && c.exitsWithin(0) }
 

@@ -31,7 +31,8 @@ type Process struct {
 	signals       chan os.Signal
 	watching      chan struct{} // closed once signals are caught
 	secondSignal  chan struct{} // closed at the second signal
-	child         atomic.Pointer[os.Process]
+	cancel        func(status int)
+	children      atomic.Pointer[Children] // set once the call starts a child
 }
 
 // Start takes over the process. At SIGINT or SIGTERM the context that it returns
@@ -39,8 +40,9 @@ type Process struct {
 func Start(ctx context.Context, cancelled func(status int) error) (context.Context, *Process) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	p := &Process{signals: make(chan os.Signal, 4), watching: make(chan struct{}), secondSignal: make(chan struct{})}
+	p.cancel = func(status int) { cancel(cancelled(status)) }
 	// signal.Notify starts threads, which takes longer than a whole read-only call.
-	go p.watch(func(status int) { cancel(cancelled(status)) })
+	go p.watch()
 	p.takeStdin = sync.OnceValue(takeStdin)
 	p.Stdout, p.restoreStdout = takeStdout()
 	return ctx, p
@@ -64,21 +66,33 @@ func (p *Process) ReleaseStdout() { p.restoreStdout() }
 // TakeStdin returns standard input, and leaves the rest of the process an empty one.
 func (p *Process) TakeStdin() *os.File { return p.takeStdin() }
 
-func (p *Process) watch(cancel func(status int)) {
+// relayTo offers every signal to children first, from now on.
+func (p *Process) relayTo(children *Children) {
+	if p == nil {
+		return
+	}
+	p.AwaitSignals()
+	p.children.Store(children)
+	signal.Notify(p.signals, syscall.SIGQUIT)
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup the children must inherit that.
+		signal.Notify(p.signals, syscall.SIGHUP)
+	}
+}
+
+func (p *Process) watch() {
 	signal.Notify(p.signals, os.Interrupt, syscall.SIGTERM)
 	close(p.watching)
 	var exitTimer *time.Timer
 	count := 0
 	for sig := range p.signals {
-		if child := p.child.Load(); child != nil {
-			_ = child.Signal(sig) // It may just have ended.
+		if children := p.children.Load(); children != nil && children.relay(sig.(syscall.Signal)) {
 			continue
 		}
 		count++
 		switch count {
 		case 1:
 			status := signalStatus(sig)
-			cancel(status)
+			p.cancel(status)
 			exitTimer = time.AfterFunc(Grace+WriteTime, func() { os.Exit(status) })
 		case 2:
 			close(p.secondSignal)

@@ -7,6 +7,9 @@ import (
 	"syscall"
 )
 
+// These requests get and set a terminal's modes.
+const getModes, setModes = syscall.TIOCGETA, syscall.TIOCSETA
+
 func dup2(from, to int) error { return syscall.Dup2(from, to) }
 
 // WatchReader does nothing here: a stream finds its reader gone at the next write.

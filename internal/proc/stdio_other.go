@@ -5,7 +5,6 @@ package proc
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"syscall"
 )
 
@@ -26,10 +25,8 @@ func takeStdin() *os.File {
 	return stdin
 }
 
-// ownGroup can signal only cmd itself here.
-func ownGroup(cmd *exec.Cmd) func(syscall.Signal) error {
-	return func(sig syscall.Signal) error { return cmd.Process.Signal(sig) }
-}
+// readReady reads nothing here, since a read can't be kept from waiting.
+func readReady(*os.File, []byte) int { return 0 }
 
 func brokenPipe(err error) bool {
 	const brokenPipe, noData = syscall.Errno(109), syscall.Errno(232) // as Windows numbers them

@@ -5,8 +5,8 @@ package proc
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"syscall"
+	"unsafe"
 )
 
 // moveAside gives std's stream a descriptor that children don't inherit, and
@@ -35,13 +35,27 @@ func takeStdin() *os.File {
 	return stdin
 }
 
-// ownGroup makes cmd start a process group, and returns a way to signal all of it.
-func ownGroup(cmd *exec.Cmd) func(syscall.Signal) error {
-	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{}
+// readReady reads what a pipe from [os.Pipe] holds now, without waiting for more.
+func readReady(pipe *os.File, p []byte) (n int) {
+	withDescriptor(pipe, func(fd int) { n, _ = syscall.Read(fd, p) })
+	return max(n, 0)
+}
+
+// withDescriptor calls use with the descriptor of f, unless f is closed. Unlike
+// [os.File.Fd], it leaves f in non-blocking mode.
+func withDescriptor(f *os.File, use func(fd int)) {
+	if conn, err := f.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { use(int(fd)) })
 	}
-	cmd.SysProcAttr.Setpgid = !cmd.SysProcAttr.Setsid
-	return func(sig syscall.Signal) error { return syscall.Kill(-cmd.Process.Pid, sig) }
+}
+
+// ioctl makes a request of a device, and reports whether it succeeded.
+func ioctl(f *os.File, request uintptr, arg unsafe.Pointer) (ok bool) {
+	withDescriptor(f, func(fd int) {
+		_, _, errno := syscall.Syscall(syscall.SYS_IOCTL, uintptr(fd), request, uintptr(arg))
+		ok = errno == 0
+	})
+	return ok
 }
 
 func brokenPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }

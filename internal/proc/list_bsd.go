@@ -1,0 +1,5 @@
+//go:build darwin || freebsd || netbsd || openbsd || dragonfly
+
+package proc
+
+func listProcesses() []process { return listWithPS() }

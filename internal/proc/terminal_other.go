@@ -1,0 +1,13 @@
+//go:build !(linux || darwin || freebsd || netbsd || openbsd || dragonfly || windows)
+
+package proc
+
+import "os"
+
+// Here every device counts as a terminal whose keys reach this process.
+
+func isConsole(f *os.File) bool { return IsTerminal(f) }
+
+func inForeground(*os.File) bool { return true }
+
+func saveModes(*os.File) (restore func()) { return func() {} }
