@@ -66,6 +66,7 @@ func (c child) status() int {
 }
 
 func TestADeadlineEndsEveryDescendant(t *testing.T) {
+	t.Parallel()
 	for name, args := range map[string][]string{
 		"a raw command":           {"sh", background + "sleep 300; echo went on >&3"},
 		"they ignore SIGTERM":     {"sh", "trap '' TERM;" + background + "sleep 300"},
@@ -108,6 +109,7 @@ func TestTheBackgroundOutlivesACallWithoutADeadline(t *testing.T) {
 }
 
 func TestASignalEndsEveryDescendant(t *testing.T) {
+	t.Parallel()
 	const idle = background + "echo ready; while :; do sleep 300 & wait $!; done"
 	const stubborn = "trap 'echo heard' INT TERM;" + idle
 	type signals = []syscall.Signal
@@ -154,6 +156,7 @@ func TestExecForwardsSignals(t *testing.T) {
 }
 
 func TestChildrenEndWhenTheAppDies(t *testing.T) {
+	t.Parallel()
 	const script = "trap '' TERM; sleep 300 &"
 	for _, how := range []string{"panic", "exit"} {
 		t.Run(how, func(t *testing.T) {
@@ -259,6 +262,7 @@ func startWithInput(t *testing.T, kind string, args ...string) (p child, input *
 }
 
 func TestInputThatAHostHoldsOpen(t *testing.T) {
+	t.Parallel()
 	for kind := range hostInputs {
 		t.Run(kind+"/nothing comes", func(t *testing.T) {
 			p, _ := startWithInput(t, kind, "sh", "read answer || exit 3")

@@ -227,6 +227,7 @@ func TestASignalEndsAStreamWhoseReaderIsStuck(t *testing.T) {
 }
 
 func TestADeadlineEndsACallWhoseReaderIsStuck(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "sh")
 	for _, command := range []string{"flood", "big --full", "yes", "sh yes"} {
 		t.Run(command, func(t *testing.T) {

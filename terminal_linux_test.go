@@ -97,6 +97,7 @@ func TestCtrlCReachesTheChildOnce(t *testing.T) {
 }
 
 func TestAtATerminalEveryDescendantEnds(t *testing.T) {
+	t.Parallel()
 	const idle = background + "env -i sleep 300 & echo ready; read _; echo went on >&3"
 	for name, c := range map[string]struct {
 		args []string
