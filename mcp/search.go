@@ -54,7 +54,7 @@ func (s *server) addSearchTools(ctx context.Context) {
 		if op.Op == callWrite {
 			op.Safety = agcli.Confirm // for the hint: it reaches destructive commands, each behind its own gate
 		}
-		s.addTool((&tool{Operation: op, name: op.Op}).definition(), func(ctx context.Context, c *toolCall, args json.RawMessage) agcli.Envelope {
+		s.addTool((&tool{Operation: op, name: op.Op}).definition(op.Summary), func(ctx context.Context, c *toolCall, args json.RawMessage) agcli.Envelope {
 			next := forwardedCall{outer: args}
 			answer := s.searchApp.Invoke(context.WithValue(ctx, forwardKey{}, &next), s.request(ctx, c, op.Op, args))
 			if !answer.OK || next.to == nil {
@@ -112,6 +112,7 @@ func (s *server) resolveForwardedCall(ctx context.Context, c *agcli.Call) (any, 
 type commandInfo struct {
 	Command      string          `json:"command"`
 	Description  string          `json:"description"`
+	Returns      string          `json:"returns,omitempty"`
 	Tool         string          `json:"tool"`
 	Safety       string          `json:"safety,omitempty"`
 	InputSchema  json.RawMessage `json:"input_schema,omitempty"`
@@ -120,7 +121,7 @@ type commandInfo struct {
 	Result string `json:"result,omitempty"`
 }
 
-func (s *server) describe(_ context.Context, c *agcli.Call) (any, error) {
+func (s *server) describe(ctx context.Context, c *agcli.Call) (any, error) {
 	t, err := s.toolNamed(c)
 	if err != nil {
 		return nil, err
@@ -128,7 +129,7 @@ func (s *server) describe(_ context.Context, c *agcli.Call) (any, error) {
 	if t.Error != "" {
 		return nil, agcli.BadDefinition("%s", t.Error)
 	}
-	info := commandInfo{Command: t.name, Description: t.description(), Tool: t.forwardingTool(), Safety: t.Safety.String(), InputSchema: t.publishedInput()}
+	info := commandInfo{Command: t.name, Description: s.description(ctx, t), Tool: t.forwardingTool(), Safety: t.Safety.String(), InputSchema: t.publishedInput()}
 	if t.OutputSchema == nil {
 		return info, nil
 	}
@@ -147,7 +148,7 @@ func (s *server) search(_ context.Context, c *agcli.Call) (any, error) {
 	}
 	var rows []commandInfo
 	for _, t := range s.rank(c.String("query")) {
-		rows = append(rows, commandInfo{Command: t.name, Description: t.Summary, Tool: t.forwardingTool()})
+		rows = append(rows, commandInfo{Command: t.name, Description: t.Summary, Returns: t.Returns, Tool: t.forwardingTool()})
 	}
 	switch {
 	case !c.Has("query"):

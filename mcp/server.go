@@ -70,7 +70,7 @@ func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, st
 		if len(t.name) > longToolName {
 			s.logf("the tool name %s has over %d characters; with a client's prefix it may be refused", t.name, longToolName)
 		}
-		definition := t.definition()
+		definition := t.definition(s.description(ctx, t))
 		if err := proto.ValidateParamHeaderAnnotations(&definition); err != nil { // AddTool would panic
 			return nil, agcli.BadDefinition("%v", err)
 		}

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -179,23 +178,9 @@ func (t *tool) adaptProperties(properties gjson.Result, pins []pin) (string, err
 	return adapted.End('}'), nil
 }
 
-func (t *tool) description() string {
-	parts := []string{cmp.Or(t.Summary, t.Op)}
-	if t.Details != "" {
-		parts = append(parts, t.Details)
-	}
-	if t.Raw {
-		parts = append(parts, "Usage: "+t.Usage)
-	}
-	if t.Stream {
-		parts = append(parts, fmt.Sprintf("Runs for at most %v, and answers with its last events.", t.timeout))
-	}
-	return strings.Join(parts, "\n")
-}
-
 // definition returns the tool's entry in the list.
-func (t *tool) definition() proto.Tool {
-	d := proto.Tool{Name: t.name, Description: t.description(), RawInputSchema: t.publishedInput()}
+func (t *tool) definition(description string) proto.Tool {
+	d := proto.Tool{Name: t.name, Description: description, RawInputSchema: t.publishedInput()}
 	d.Annotations.ReadOnlyHint = new(t.Safety == agcli.ReadOnly)
 	if t.Safety != agcli.ReadOnly { // the other hints mean nothing for a read-only tool
 		d.Annotations.DestructiveHint = new(t.Safety >= agcli.Confirm)
