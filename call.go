@@ -180,7 +180,8 @@ func (c *Call) Mask(s Secret) {
 // Hijack hands the real streams to a handler that speaks a protocol of its own
 // or prints a script. A success then writes no envelope, and a failure's goes to
 // standard error. Under [App.Main] nothing else in the process, nor any child, can
-// reach the two streams. It fails for a stream and through [App.Invoke].
+// reach the two streams. It fails for a stream and through [App.Invoke], so set the
+// command's Only to [CLI]. For a download, return a [File] instead.
 func (c *Call) Hijack() (IO, error) {
 	if c.inv == nil || c.inv.command().Stream || c.inv.raw {
 		return IO{}, cannotHijack(c.Op)

@@ -168,6 +168,8 @@ func (t *target) usageLine() string {
 	switch {
 	case t.paged:
 		words = append(words, t.limitUsage())
+	case t.scope().Lists(flagOutput):
+		words = append(words, "[--output <path>]")
 	case cmd.Handler == nil && !strings.Contains(cmd.Usage, "command>"):
 		words = append(words, "<command>")
 	}

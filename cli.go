@@ -113,10 +113,8 @@ func (c *lineCaller) begin(ctx context.Context, s *session, inv *invocation) (co
 }
 
 func (c *lineCaller) hijack(s *session, inv *invocation) (IO, error) {
-	for _, name := range [...]string{flagSelect, flagCompact, flagFull} {
-		if inv.args.HasFlag(name) {
-			return IO{}, usageError("INVALID_FLAG", inv.path()+" has no result for --"+name+" to shape", "Leave out --"+name+".")
-		}
+	if err := inv.refuseShaping(); err != nil {
+		return IO{}, err
 	}
 	streams := IO{s.streams.Stdin, &c.stdout, s.streams.Stderr}
 	if s.process != nil {
@@ -124,6 +122,16 @@ func (c *lineCaller) hijack(s *session, inv *invocation) (IO, error) {
 	}
 	s.record(func(n *notes) { n.hijacked = true })
 	return streams, nil
+}
+
+// refuseShaping refuses the flags that mean nothing to a call without an envelope.
+func (inv *invocation) refuseShaping() *Error {
+	for _, name := range [...]string{flagSelect, flagCompact, flagFull} {
+		if inv.args.HasFlag(name) {
+			return usageError("INVALID_FLAG", inv.path()+" has no result for --"+name+" to shape", "Leave out --"+name+".")
+		}
+	}
+	return nil
 }
 
 func (c *lineCaller) sendEvent(s *session, inv *invocation, event []byte) error {
@@ -195,7 +203,7 @@ func (c *lineCaller) write(ctx context.Context, s *session, inv *invocation, a *
 }
 
 func (c *lineCaller) writeAnswer(s *session, a *answer) {
-	handlerOwnsStdout := c.rawCommand || a.notes.hijacked
+	handlerOwnsStdout := c.rawCommand || a.notes.hijacked || a.inv.fileGoesToStdout()
 	if handlerOwnsStdout || a.err != nil && a.format != nil && a.format.Human {
 		_, _ = s.streams.Stderr.Write(a.encoded) // There is nowhere to report a failure.
 		return

@@ -91,6 +91,12 @@ func (c *Command) resultShape() (paged, log bool) {
 	return paged || c.Paged, log || c.Output != nil && c.Output.Log
 }
 
+// returnsFile reports whether the command is known to return a [File].
+func (c *Command) returnsFile() bool {
+	handler, isTyped := c.Handler.(typedHandler)
+	return isTyped && handler.returnsFile() || c.Output != nil && c.Output.File
+}
+
 // Output adjusts the answers of one command.
 type Output struct {
 	// Budget replaces the app's, in the fields that are set.
@@ -103,6 +109,9 @@ type Output struct {
 	// Log says that the handler returns a [Log], so that callers can search and count
 	// its lines. A typed handler that returns one need not say so.
 	Log bool
+	// File says that the handler returns a [File], so that the command takes --output.
+	// A typed handler that returns one need not say so.
+	File bool
 	// Compact lists the paths that --compact keeps, written as for --select.
 	// Without it, --compact drops empty members.
 	Compact string

@@ -107,9 +107,11 @@ func (a *answer) failed(ctx context.Context, failure *Error) *answer {
 		}
 	}
 
-	switch _, unconfirmed := a.err.Err.(unconfirmedError); { //nolint:errorlint // An author's chain is not walked again.
-	case unconfirmed:
+	switch cause := a.err.Err; {
+	case cause == unconfirmedError{}: //nolint:errorlint // An author's chain is not walked again.
 		a.leading = s.offerAfterRefusal(inv)
+	case cause == existingFileError{}: //nolint:errorlint // Likewise.
+		a.leading = s.offerReplacing(inv)
 	case a.err.Code == "INVALID_CURSOR" && inv.valid:
 		a.leading = s.offerRepeat(inv, "Start again from the first page", "restart", func(args *binding.Arguments) { args.ClearFlag(flagCursor) })
 	case a.exit == ExitUsage && !inv.valid:

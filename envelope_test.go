@@ -245,6 +245,6 @@ func TestHijack(t *testing.T) {
 	r := runRaw(t.Context(), app, "own bytes", "script", "--fail")
 	assert.Equal(t, "own bytes", r.stdout)
 	checked(t, r.stderr, 1)
-	assert.Equal(t, "BAD_DEFINITION", invoke(t, app, "script", "").code())
+	assert.Equal(t, "CLI_ONLY", invoke(t, app, "script", "").code())
 	assert.Equal(t, "INVALID_FLAG", line(t, app, "script --full").code())
 }

@@ -33,6 +33,7 @@ const (
 	flagCountBy = "count-by"
 	flagSearch  = "search"
 	flagSchema  = "schema"
+	flagOutput  = "output"
 )
 
 // The facts about a call that decide which reserved flags it takes.
@@ -44,6 +45,7 @@ const (
 	isPaged                                // the command returns a list in pages
 	hasRows                                // the command takes a query over its rows
 	hasLines                               // the command takes a query over the lines of its log
+	hasFile                                // the command returns a File
 	needsConfirm                           // its Safety is Confirm or Dangerous
 	needsYes                               // its Safety is Dangerous
 	declaresDryRun                         // its usage has [--dry-run]
@@ -131,6 +133,11 @@ var reservedFlags = spec.Table{{
 	Takes: argv.Value, Node: &schema.Text, Opaque: true,
 	AcceptedIf: isPaged | asksForHelp, InJSON: true,
 }, {
+	// It is no JSON argument: a remote caller must not choose a path on this machine.
+	Name: flagOutput, Placeholder: "<path>", Help: "Save the file here, or - for standard output; replacing a file needs --confirm",
+	Takes: argv.Value, Node: &schema.Text, Check: checkOutputPath,
+	AcceptedIf: hasFile,
+}, {
 	Name: flagSearch, Placeholder: "<words>", Help: "Find commands", Takes: argv.Value, Node: &schema.Text,
 	AcceptedIf: asksForHelp,
 }, {
@@ -165,6 +172,7 @@ func (a *App) traitsOf(cmd *Command) spec.Traits {
 	add(isPaged, paged)
 	add(hasRows, paged && !a.NoReservedFlags)
 	add(hasLines, log && !a.NoReservedFlags)
+	add(hasFile, cmd.returnsFile())
 	add(needsConfirm, cmd.Safety >= Confirm)
 	add(needsYes, cmd.Safety >= Dangerous)
 	return traits

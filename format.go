@@ -35,7 +35,7 @@ type Format struct {
 type Display struct {
 	// Kind is "event" for a stream line before the last and "error" for a
 	// failure. For a success it names the result's shape: "help", "list", "log",
-	// "count", "doctor", or "result" for any other.
+	// "count", "doctor", "file", or "result" for any other.
 	Kind string
 
 	// Out is where the bytes will go, for finding out whether it is a terminal.

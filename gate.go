@@ -41,7 +41,8 @@ func (s *session) gate(inv *invocation, c *Call) *Error {
 	data := struct {
 		Safety    Safety          `json:"safety"`
 		Arguments json.RawMessage `json:"arguments"`
-	}{inv.command().Safety, json.RawMessage(arguments)}
+		Replaces  string          `json:"replaces,omitempty"` // The same confirmation allows that too.
+	}{inv.command().Safety, json.RawMessage(arguments), inv.replacedFile()}
 	return &Error{
 		Exit: ExitConfirm, Message: inv.path() + " needs confirmation, so nothing was done", Err: unconfirmedError{},
 		Fix:  "Check data.arguments, then call again with " + s.caller.nameConfirmation(inv, missing) + ".",

@@ -41,7 +41,7 @@ type Request struct {
 	// tool, with which arguments. With an empty name the action is not offered. By
 	// default the name is the path joined by underscores. Optional.
 	Tool func(op string, args json.RawMessage) (name string, arguments json.RawMessage)
-	// Locate turns the path of a file with the whole of a cut output into what
+	// Locate turns the path of a [File], or of the whole of a cut output, into what
 	// the caller is told, such as a URI. Optional.
 	Locate func(path string) string
 }
@@ -54,6 +54,9 @@ type Envelope struct {
 	// OK and ExitCode repeat the answer's members.
 	OK       bool
 	ExitCode ExitCode
+	// File is set if the result is a file. Its Path is on this machine, even if the
+	// answer has a URI. It has at most 64 MiB.
+	File *SavedFile
 }
 
 // Invoke serves a request through the same checks, gate and budget as a command
@@ -133,7 +136,12 @@ func (c *requestCaller) begin(ctx context.Context, s *session, inv *invocation) 
 }
 
 func (*requestCaller) hijack(_ *session, inv *invocation) (IO, error) {
-	return IO{}, cannotHijack(inv.op)
+	return IO{}, usageError("CLI_ONLY", inv.path()+" writes its own output, which only a command line can take",
+		"Run it on the command line.")
+}
+
+func (*requestCaller) saveFile(ctx context.Context, s *session, _ *invocation, source *fileSource) error {
+	return s.savePrivately(ctx, source)
 }
 
 func (c *requestCaller) sendEvent(s *session, inv *invocation, event []byte) error {
@@ -182,6 +190,9 @@ func (c *requestCaller) frame(a *answer) {
 
 func (c *requestCaller) write(_ context.Context, _ *session, _ *invocation, a *answer) ExitCode {
 	c.envelope = Envelope{JSON: bytes.TrimSuffix(a.encoded, []byte("\n")), OK: a.err == nil, ExitCode: a.exit}
+	if file, isFile := a.result.(*fileResult); isFile {
+		c.envelope.File = &file.saved
+	}
 	return a.exit
 }
 

@@ -58,10 +58,13 @@ func (s *session) perform(ctx context.Context, inv *invocation, streams IO) (any
 		return s.readPage(ctx, inv, streams)
 	}
 	value, err := s.execute(ctx, s.newCall(inv, streams), inv.command().Handler)
-	if err != nil || inv.query.IsZero() {
-		return value, err
+	switch {
+	case err != nil:
+		return nil, err
+	case !inv.query.IsZero():
+		return s.finishLogQuery(inv, value)
 	}
-	return s.finishLogQuery(inv, value)
+	return value, inv.requireFile(value)
 }
 
 // A caller is one way of calling an app. It holds all that differs by surface.
@@ -82,6 +85,8 @@ type caller interface {
 	begin(ctx context.Context, s *session, inv *invocation) (context.Context, IO)
 	// hijack serves [Call.Hijack].
 	hijack(s *session, inv *invocation) (IO, error)
+	// saveFile puts the content of a [File] where the caller gets it.
+	saveFile(ctx context.Context, s *session, inv *invocation, source *fileSource) error
 	// sendEvent delivers one event of a stream. It is not called concurrently.
 	sendEvent(s *session, inv *invocation, event []byte) error
 	// end returns the result for what the handler returned, or reports that the
@@ -298,7 +303,8 @@ func (s *session) execute(ctx context.Context, c *Call, handler Handler) (any, *
 				next = wrap(next)
 			}
 		}
-		return next(ctx, c)
+		value, err := next(ctx, c)
+		return s.saveIfFile(ctx, inv, value, err) // Middleware may have answered with a file of its own.
 	})
 	if err == nil {
 		return value, nil
@@ -335,14 +341,19 @@ func (s *session) handle(ctx context.Context, inv *invocation, c *Call, handler 
 	if refusal := s.gate(inv, c); refusal != nil {
 		return nil, refusal
 	}
+	if refusal := inv.checkOutput(); refusal != nil {
+		return nil, refusal
+	}
 	if ctx.Err() != nil {
 		return nil, endOf(ctx)
 	}
 	value, err := handler.handle(ctx, c)
+	s.record(func(n *notes) { n.handlerRan = err == nil })
+	// A file is read here, while the deadlines, locks and logs of middleware still cover it.
+	value, err = s.saveIfFile(ctx, inv, value, err)
 	if inv.streams() {
 		s.events.progress.Flush(c.sendProgress)
 	}
-	s.record(func(n *notes) { n.handlerRan = err == nil })
 	if err != nil && ctx.Err() != nil { // Middleware should see which signal it was.
 		return value, classify(ctx, err, ExitFailure)
 	}

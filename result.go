@@ -34,6 +34,8 @@ func (a *answer) newResult(value any) (result, *Error) {
 	switch v := value.(type) {
 	case result: // The framework made it.
 		return v, nil
+	case SavedFile:
+		return a.newFileResult(v)
 	case pager:
 		return nil, BadDefinition("command %q returned a Page, but is not Paged", a.inv.op)
 	}

@@ -153,6 +153,8 @@ func (t *target) checkOutputRules() error {
 		return errors.New("its Output.Fields is for the rows of a paged command")
 	case rules.Log && (t.paged || t.raw):
 		return errors.New("a paged or raw command can't return a log")
+	case t.traits&hasFile != 0 && (t.paged || t.raw || rules.Log):
+		return errors.New("a command that returns a file can't be paged or raw, or return a log")
 	}
 	if err := shape.CheckPaths(rules.Compact); err != nil {
 		return fmt.Errorf("its Compact list %w", err)

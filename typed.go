@@ -32,6 +32,7 @@ type typedFunc[In, Out any] func(context.Context, *Call, In) (Out, error)
 type typedHandler interface {
 	signature() (*signature, error)
 	resultShape() (paged, log bool)
+	returnsFile() bool
 }
 
 // A signature is what a typed handler's types say.
@@ -50,6 +51,14 @@ func (typedFunc[In, Out]) resultShape() (paged, log bool) {
 	_, paged = any(none).(pager)
 	_, log = any(none).(logHolder)
 	return paged, log
+}
+
+func (typedFunc[In, Out]) returnsFile() bool {
+	switch any((*Out)(nil)).(type) {
+	case *File, **File:
+		return true
+	}
+	return false
 }
 
 func (f typedFunc[In, Out]) handle(ctx context.Context, c *Call) (any, error) {
@@ -83,6 +92,9 @@ func newSignature(in, out reflect.Type) (*signature, error) {
 	sig := &signature{fields: fields, result: out}
 	if out.Kind() == reflect.Pointer {
 		out = out.Elem()
+	}
+	if out == reflect.TypeFor[File]() {
+		sig.result = reflect.TypeFor[SavedFile]()
 	}
 	if out.Kind() == reflect.Struct && out.Implements(reflect.TypeFor[pager]()) {
 		items, _ := out.FieldByName("Items")

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
@@ -32,7 +33,7 @@ const (
 	minOutputKey   = 32
 )
 
-// An outputServer serves the files that hold the whole of cut results. It remembers
+// An outputServer serves file results and the whole of cut results. It remembers
 // nothing: a URI is a sealed ticket, which only the principal that it was made for
 // can open and no client can make.
 type outputServer struct {
@@ -108,11 +109,15 @@ func (o *outputServer) read(ctx context.Context, req proto.ReadResourceRequest) 
 	if paged && (err != nil || offset < 0 || offset > size) {
 		return nil, mcpgo.NewHandlerError(invalidParams(fmt.Sprintf("offset must be a number from 0 to %d", size)))
 	}
-	part := make([]byte, min(outputPart, size-offset))
+	partSize, binaryType := int64(outputPart), sniffBinary(f)
+	if binaryType != "" {
+		partSize = binaryPart
+	}
+	part := make([]byte, min(partSize, size-offset))
 	if _, err := f.ReadAt(part, offset); err != nil {
 		return nil, errors.New("the output can't be read") // err holds the path
 	}
-	if offset+int64(len(part)) < size { // leave a split character to the next part
+	if binaryType == "" && offset+int64(len(part)) < size { // leave a split character to the next part
 		for end := len(part); end > len(part)-utf8.UTFMax; end-- {
 			if utf8.Valid(part[:end]) {
 				part = part[:end]
@@ -121,8 +126,9 @@ func (o *outputServer) read(ctx context.Context, req proto.ReadResourceRequest) 
 		}
 	}
 	contents := []proto.ResourceContents{proto.TextResourceContents{URI: uri, MIMEType: "text/plain", Text: string(part)}}
-	if !utf8.Valid(part) {
-		contents[0] = proto.BlobResourceContents{URI: uri, MIMEType: "application/octet-stream", Blob: base64.StdEncoding.EncodeToString(part)}
+	if binaryType != "" || !utf8.Valid(part) {
+		mediaType := cmp.Or(binaryType, "application/octet-stream")
+		contents[0] = proto.BlobResourceContents{URI: uri, MIMEType: mediaType, Blob: base64.StdEncoding.EncodeToString(part)}
 	}
 	if next := offset + int64(len(part)); next < size {
 		rest := jsonw.Object()

@@ -132,8 +132,13 @@ func (s *server) runTool(ctx context.Context, c *toolCall, run runner, args json
 		Content:              []proto.Content{proto.NewTextContent(string(envelope.JSON))},
 		RawStructuredContent: envelope.JSON, IsError: !envelope.OK,
 	}
+	file := envelope.File
+	if file != nil {
+		result.Content = append(result.Content, fileContent(file, c.version)...)
+	}
 	// Some clients let a model read only the resources that a result links to.
-	if uri := c.output.Load(); uri != nil && c.version >= linksSince && bytes.Contains(envelope.JSON, []byte(*uri)) {
+	if uri := c.output.Load(); uri != nil && (file == nil || *uri != file.URI) &&
+		c.version >= linksSince && bytes.Contains(envelope.JSON, []byte(*uri)) {
 		result.Content = append(result.Content, proto.NewResourceLink(*uri, "full_output", "", "text/plain"))
 	}
 	return result, nil

@@ -25,7 +25,7 @@ const (
 
 // create makes a new file that only this user can read, in the app's private
 // folder under the temporary one.
-func create(app, ext string) (*os.File, error) {
+func create(app, pattern string) (*os.File, error) {
 	name := strings.Map(func(r rune) rune {
 		if strings.ContainsRune(` /\:`, r) {
 			return '-'
@@ -46,18 +46,22 @@ func create(app, ext string) (*os.File, error) {
 	if !info.IsDir() || !private(info) {
 		return nil, fmt.Errorf("%s is not a folder that only this user can open", dir)
 	}
-	return os.CreateTemp(dir, prefix+"*"+ext)
+	return os.CreateTemp(dir, pattern)
 }
 
-// sweep removes the files beside a new one that are too old or too many. It is
+// Sweep removes the files beside a new one that are too old or too many. It is
 // housekeeping: what it can't remove now is tried again next time.
-func sweep(newest string) {
+func Sweep(newest string) {
 	dir := filepath.Dir(newest)
 	entries, _ := os.ReadDir(dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(info.Name(), prefix) {
+		switch info, err := entry.Info(); {
+		case err != nil:
+		case strings.HasPrefix(info.Name(), prefix):
 			files = append(files, info)
+		case strings.HasPrefix(info.Name(), resultPrefix) && time.Since(info.ModTime()) > lifetime:
+			_ = os.Remove(filepath.Join(dir, info.Name()))
 		}
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
@@ -73,7 +77,7 @@ func sweep(newest string) {
 
 // Write saves a JSON document and returns its path.
 func Write(app, doc string) (string, error) {
-	f, err := create(app, ".json")
+	f, err := create(app, prefix+"*.json")
 	if err != nil {
 		return "", err
 	}
@@ -82,6 +86,6 @@ func Write(app, doc string) (string, error) {
 		_ = os.Remove(f.Name())
 		return "", err
 	}
-	sweep(f.Name())
+	Sweep(f.Name())
 	return f.Name(), nil
 }

@@ -39,7 +39,7 @@ func (s *Spool) overLimit() bool { return s.Limit > 0 && s.size > s.Limit }
 
 func (s *Spool) flush() {
 	if s.file == nil && s.err == nil {
-		s.file, s.err = create(s.App, ".log")
+		s.file, s.err = create(s.App, prefix+"*.log")
 	}
 	if s.err == nil {
 		_, s.err = s.held.WriteTo(s.file)
@@ -61,7 +61,7 @@ func (s *Spool) Keep() (string, error) {
 		s.Discard()
 		return "", err
 	}
-	sweep(s.file.Name())
+	Sweep(s.file.Name())
 	return s.file.Name(), nil
 }
 

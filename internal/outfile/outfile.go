@@ -1,0 +1,103 @@
+// Package outfile writes a file at a path that a user chose, so that the path
+// holds either what it held before or the whole of the new content.
+package outfile
+
+import (
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// ErrNotRegular reports a path that names a folder, a device or a pipe.
+var ErrNotRegular = errors.New("it is not a regular file")
+
+// A Draft is a file that is being written beside its destination.
+type Draft struct {
+	*os.File
+	destination string
+}
+
+// Exists reports whether anything is at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Create starts a draft for path. If that is a link to a file, the destination is
+// the file. The draft has the permissions of the file that it would replace.
+func Create(path string) (*Draft, error) {
+	if _, name := filepath.Split(path); name == "" {
+		return nil, ErrNotRegular
+	}
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return create(path, 0o666)
+	case err != nil:
+		return nil, err
+	case !old.Mode().IsRegular():
+		return nil, ErrNotRegular
+	}
+	path, err = filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	d, err := create(path, old.Mode().Perm())
+	if err == nil {
+		_ = d.Chmod(old.Mode().Perm()) // This undoes the umask, where the file system has permissions.
+	}
+	return d, err
+}
+
+func create(destination string, perm fs.FileMode) (*Draft, error) {
+	folder, _ := filepath.Split(destination) // Cleaning it would change where "link/.." leads.
+	name := folder + ".part-" + strconv.FormatUint(rand.Uint64(), 36)
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return nil, err
+	}
+	return &Draft{f, destination}, nil
+}
+
+// Commit closes the draft and moves it to its destination. Unless replace is set, it
+// fails with [fs.ErrExist] if anything is there. After a failure the draft remains.
+func (d *Draft) Commit(replace bool) error {
+	if err := errors.Join(d.Sync(), d.Close()); err != nil {
+		return err
+	}
+	if replace {
+		return os.Rename(d.Name(), d.destination)
+	}
+	err := os.Link(d.Name(), d.destination) // Unlike a rename, a link never replaces.
+	switch {
+	case err == nil:
+		d.Discard()
+		return nil
+	case errors.Is(err, fs.ErrExist):
+		return err
+	}
+	return d.claimAndRename()
+}
+
+// claimAndRename is for a file system without hard links.
+func (d *Draft) claimAndRename() error {
+	claim, err := os.OpenFile(d.destination, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_ = claim.Close() // Nothing was written.
+	err = os.Rename(d.Name(), d.destination)
+	if err != nil {
+		_ = os.Remove(d.destination)
+	}
+	return err
+}
+
+// Discard removes the draft.
+func (d *Draft) Discard() {
+	_ = d.Close()
+	_ = os.Remove(d.Name())
+}

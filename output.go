@@ -1,0 +1,173 @@
+package agcli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/agcli-go/agcli/internal/outfile"
+)
+
+// This file holds --output, by which a command line says where a [File] goes.
+
+// toStdout is the value of --output that stands for standard output.
+const toStdout = "-"
+
+func checkOutputPath(path string) error {
+	if path == "" {
+		return errors.New("must be a path, or - for standard output")
+	}
+	return nil
+}
+
+// fileGoesToStdout reports whether standard output is kept for the file's bytes.
+func (inv *invocation) fileGoesToStdout() bool {
+	return inv.args.Flag(flagOutput) == toStdout && !inv.wantsHelp() && !inv.streams()
+}
+
+// outputPath returns the file that the call is to write, or "".
+func (inv *invocation) outputPath() string {
+	path := inv.args.Flag(flagOutput)
+	if path == toStdout || path == os.DevNull || inv.args.On(flagDryRun) {
+		return ""
+	}
+	return path
+}
+
+// replacedFile returns the existing file that the call would replace, or "".
+func (inv *invocation) replacedFile() string {
+	if path := inv.outputPath(); path != "" && outfile.Exists(path) {
+		return absolute(path)
+	}
+	return ""
+}
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return path
+}
+
+// checkOutput refuses, before the handler runs, an --output that could not be honoured.
+func (inv *invocation) checkOutput() *Error {
+	if inv.fileGoesToStdout() {
+		return inv.refuseShaping()
+	}
+	if inv.args.Flag(flagOutput) == toStdout {
+		return usageError("INVALID_FLAG", inv.path()+" writes its events to standard output, so its file can't go there", "Give --output a path.")
+	}
+	path := inv.outputPath()
+	if path == "" {
+		return nil
+	}
+	draft, err := outfile.Create(path)
+	if err != nil {
+		return unwritable(path, err)
+	}
+	draft.Discard()
+	if replaced := inv.replacedFile(); replaced != "" && !inv.args.On(flagConfirm) {
+		return fileExists(replaced, "nothing was done")
+	}
+	return nil
+}
+
+// unwritable explains why no file can be made at path.
+func unwritable(path string, err error) *Error {
+	if errors.Is(err, outfile.ErrNotRegular) {
+		return usageError("INVALID_FLAG", "--output names a folder, a device or a pipe: "+path,
+			"Give the path of a file, or - for standard output.")
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // Its path is the draft's.
+	}
+	e := classify(context.Background(), fmt.Errorf("%s can't be written: %w", path, err), ExitFailure)
+	return e.WithFix("Give --output a path in a folder that exists and that you may write to.")
+}
+
+// existingFileError marks the refusal to replace a file.
+type existingFileError struct{}
+
+func (existingFileError) Error() string { return "the file exists" }
+
+func fileExists(path, outcome string) *Error {
+	return &Error{
+		Exit: ExitConfirm, Message: path + " exists, so " + outcome, Err: existingFileError{},
+		Fix:  "Give another --output, or call again with --confirm to replace the file.",
+		Data: map[string]string{"replaces": path},
+	}
+}
+
+// offerReplacing returns the action that follows the refusal to replace a file.
+func (s *session) offerReplacing(inv *invocation) []string {
+	confirmed := *inv
+	confirmed.args = inv.args.Clone()
+	confirmed.args.SetFlag(flagConfirm, "true")
+	return s.offerConfirmed(&confirmed, "Replace the file")
+}
+
+func (c *lineCaller) saveFile(ctx context.Context, s *session, inv *invocation, source *fileSource) error {
+	switch path := inv.args.Flag(flagOutput); {
+	case inv.outputPath() != "":
+		return saveAt(ctx, inv, source, path)
+	case path == toStdout:
+		source.saved.Path = path
+		s.record(func(n *notes) { n.hijacked = true })
+		return source.copyTo(ctx, &c.stdout)
+	case path == os.DevNull:
+		source.saved.Path = path
+		return source.copyTo(ctx, io.Discard)
+	case path != "":
+		s.notice("this is a dry run, so the file went to a private path and not to --output")
+	}
+	return s.savePrivately(ctx, source)
+}
+
+// saveAt saves a file at the path that the caller chose.
+func saveAt(ctx context.Context, inv *invocation, source *fileSource, path string) error {
+	draft, err := outfile.Create(path)
+	if err != nil {
+		return unwritable(path, err)
+	}
+	keepDraft := false
+	defer func() {
+		if !keepDraft {
+			draft.Discard()
+		}
+	}()
+	if err := source.copyTo(ctx, draft); err != nil {
+		return err
+	}
+	err = draft.Commit(inv.args.On(flagConfirm))
+	switch cmd := inv.command(); {
+	case err == nil:
+		source.saved.Path = absolute(path)
+		return nil
+	case !errors.Is(err, fs.ErrExist):
+		return unwritable(path, err)
+	case cmd.Safety == ReadOnly || cmd.Idempotent:
+		return fileExists(absolute(path), "the new file was dropped")
+	}
+	keepDraft = true // Getting it again would repeat a write.
+	return &Error{
+		Exit: ExitConflict, Message: absolute(path) + " appeared while the command ran, and was not replaced",
+		Fix:  "Don't repeat the command: its file is at data.path, from where you can move it.",
+		Data: map[string]string{"path": absolute(draft.Name())},
+	}
+}
+
+// requireFile fails a call with --output whose result is no file, since a script
+// would go on to read what is not there.
+func (inv *invocation) requireFile(value any) *Error {
+	if _, isFile := value.(SavedFile); isFile || !inv.args.HasFlag(flagOutput) || inv.args.On(flagDryRun) {
+		return nil
+	}
+	return &Error{
+		Code: "NO_FILE", Message: inv.path() + " ran, but its result is no file, so nothing was written to --output",
+		Fix: "Read the result in data.result.", Data: map[string]any{"result": value},
+	}
+}
