@@ -49,6 +49,10 @@ type App struct {
 	Formats       []Format
 	DefaultFormat string
 
+	// Patterns is pattern.Compile in an app that declares a [Param].Pattern. Other
+	// apps leave it out, and so link no regular expressions.
+	Patterns func(pattern string) (matches func(string) bool, err error)
+
 	// Budget bounds every answer. Optional.
 	Budget Budget
 	// Policy and Middleware apply to every command, before those of its groups. Optional.
@@ -77,7 +81,7 @@ func (a *App) Clone() *App {
 		Name: a.Name, Version: a.Version, Summary: a.Summary, Flags: a.Flags, Params: a.Params,
 		Commands: a.Commands, Formats: a.Formats, DefaultFormat: a.DefaultFormat, Budget: a.Budget,
 		Policy: a.Policy, Middleware: a.Middleware, State: a.State, SchemaVersion: a.SchemaVersion,
-		NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv,
+		NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv, Patterns: a.Patterns,
 	}
 	clone.loaded.Store(a.loadedCommands())
 	return clone

@@ -19,6 +19,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/testenv"
+	"github.com/agcli-go/agcli/pattern"
 )
 
 func TestArgvCases(t *testing.T) {
@@ -112,7 +113,7 @@ func TestBadUsageFailsOnlyItsCommand(t *testing.T) {
 		"x [--a": 3, "x --a]": 6, "x (--a]": 3, "x <a": 3, "x []": 4, "x [--a | ]": 10, "x --a | --b": 7,
 		"x <a> <a>": 7, "x <a> [--a]": 8, "x [-a | --all] [-a]": 17, "x [--[no-]a] [--no-a]": 15,
 		"x <a>... <b>...": 10, "x <a>... [<b>]": 11, "x sub <a>": 3, "x (<a> | <b>)": 3, "x (start|stop)": 4,
-		"x [--a[=<v>]]": 7, "x [--a [<v>]]": 3, "x [--a v]": 8, "x [-name <v>]": 4, "x -abc": 3, "x [-v]...": 3,
+		"x [--a[<v>]]": 7, "x [--a[=<v>]]": 4, "x [--a [<v>]]": 3, "x [--a v]": 8, "x [-name <v>]": 4, "x -abc": 3, "x [-vw]...": 3,
 		"x [<a> <b>]": 3, "x <a><b>": 6, "x <a|>": 3, "x [-q|--quiet|-v]": 3, "x (-m | --msg) <v>": 3,
 		"x [-n <count> | --all]": 3, "x [--a=<b>|<c>]": 8, "x {a}": 3,
 	} {
@@ -317,7 +318,7 @@ func TestCloneKeepsEveryFieldAndWhatWasLoaded(t *testing.T) {
 		Commands: []*agcli.Command{{Usage: "lazy", Load: func(context.Context) ([]*agcli.Command, error) { loads++; return nil, nil }}},
 		Formats:  []agcli.Format{{}}, DefaultFormat: "json", Budget: agcli.Budget{Items: 1}, SchemaVersion: "2", NoReservedFlags: true,
 		Policy: func(context.Context, *agcli.Call) error { return nil }, Middleware: []agcli.Middleware{nil},
-		State: func(context.Context, *agcli.Call) (any, error) { return nil, nil }, Now: time.Now, Getenv: env(),
+		State: func(context.Context, *agcli.Call) (any, error) { return nil, nil }, Now: time.Now, Getenv: env(), Patterns: pattern.Compile,
 	}
 	clone := app.Clone()
 	for field, value := range reflect.ValueOf(clone).Elem().Fields() {

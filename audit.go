@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agcli-go/agcli/internal/schema"
@@ -65,6 +66,7 @@ func (a *App) Audit(ctx context.Context) Report {
 		if broken == nil {
 			au.checkChildren()
 			au.checkParams()
+			au.checkForms()
 			au.checkReferences(ctx)
 		}
 	})
@@ -199,6 +201,27 @@ func (au auditor) checkParams() {
 	}
 }
 
+// checkForms warns of declarations that work, but perhaps not as the author thinks.
+func (au auditor) checkForms() {
+	t := au.target
+	for i := range t.params.Params {
+		p := &t.params.Params[i]
+		if own := t.params.Find(p.DeclaredKey()); p.Renamed() && own != nil && own.Level == t.params.Level() && !own.Operand {
+			au.add("warning", "SHADOWS_INHERITED_FLAG", "%q is also an inherited flag, which here is %q; the policies and middleware above read that one",
+				own.Key, p.Key)
+		}
+		if p.Level < t.params.Level() {
+			continue
+		}
+		if p.Required && p.Meta.Hidden {
+			au.add("warning", "REQUIRED_IS_HIDDEN", "%q is required, so it is listed although it is hidden", p.Key)
+		}
+		if pattern := p.Meta.Text.Pattern; pattern != "" && !strings.HasPrefix(pattern, "^") && !strings.HasSuffix(pattern, "$") {
+			au.add("warning", "UNANCHORED_PATTERN", "the pattern of %q matches any text that holds a match; put it between ^ and $", p.Key)
+		}
+	}
+}
+
 // checkReferences puts the static actions and the examples through the steps that a real call takes.
 func (au auditor) checkReferences(ctx context.Context) {
 	t := au.target
@@ -210,27 +233,41 @@ func (au auditor) checkReferences(ctx context.Context) {
 		}
 		if err != nil {
 			au.add("error", "DANGLING_NEXT_ACTION", "the action %q: %v", action.Op, err)
+		} else {
+			au.checkDeprecations("the action "+strconv.Quote(action.Op), next.deprecations(s.caller))
 		}
 	}
 	for i, line := range t.examples() {
-		if err := t.checkExample(ctx, line); err != nil {
-			au.add("error", "INVALID_EXAMPLE", "the example %q: %v", t.command().Examples[i], err)
+		example := "the example " + strconv.Quote(t.command().Examples[i])
+		deprecations, err := t.checkExample(ctx, line)
+		if err != nil {
+			au.add("error", "INVALID_EXAMPLE", "%s: %v", example, err)
 		}
+		au.checkDeprecations(example, deprecations)
 	}
 }
 
-func (t *target) checkExample(ctx context.Context, line string) error {
+// checkDeprecations warns where a command that is in use leads callers to something deprecated.
+func (au auditor) checkDeprecations(subject string, deprecations []string) {
+	if len(deprecations) > 0 && au.target.deprecated() == "" {
+		au.add("warning", "USES_DEPRECATED", "%s: %s", subject, strings.Join(deprecations, "; "))
+	}
+}
+
+func (t *target) checkExample(ctx context.Context, line string) (deprecations []string, err error) {
 	words, _, err := shell.Split(line)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	afterApp := min(len(words), len(strings.Fields(t.app.Name)))
-	inv, refusal := t.app.newCheck(words[afterApp:], 0).accept(ctx)
+	s := t.app.newCheck(words[afterApp:], 0)
+	s.skipsFiles = true
+	inv, refusal := s.accept(ctx)
 	if !strings.HasPrefix(inv.op+" ", t.op+" ") {
-		return fmt.Errorf("it must start with the command's own name, %q", t.command().Name())
+		return nil, fmt.Errorf("it must start with the command's own name, %q", t.command().Name())
 	}
 	if refusal != nil {
-		return refusal
+		return nil, refusal
 	}
-	return nil
+	return inv.deprecations(s.caller), nil
 }

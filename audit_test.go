@@ -42,7 +42,7 @@ func TestAuditFindings(t *testing.T) {
 		{"error BAD_DEFINITION", nil},
 		{"error BAD_DEFINITION", loop},
 		{"error BAD_DEFINITION", do("x", nil)},
-		{"error BAD_DEFINITION", group("g [--a]", echo("x [--a]"))},
+		{"warning SHADOWS_INHERITED_FLAG", group("g [--a]", echo("x [--a]"))},
 		{"error BAD_DEFINITION", with(group("g", echo("x")), func(c *agcli.Command) { c.Safety = agcli.Confirm })},
 		{"error BAD_DEFINITION", with(echo("x"), func(c *agcli.Command) { c.Params = map[string]agcli.Param{"typo": {}} })},
 		{"error BAD_DEFINITION", with(group("x"), func(c *agcli.Command) {

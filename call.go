@@ -43,6 +43,9 @@ type Call struct {
 	// Both are nil in a Call that a test wrote by hand.
 	session *session
 	inv     *invocation
+	// above says how many levels above the command the policy or middleware stands
+	// whose keys Args has. It is 0 unless the command shadows an inherited flag.
+	above int
 }
 
 // value returns a parameter's JSON, or "", if it was declared as one of kinds.
@@ -52,9 +55,11 @@ func (c *Call) value(key string, kinds ...schema.Kind) string {
 	}
 	var kind schema.Kind
 	var value string
-	if p := c.inv.params.Find(key); p != nil {
+	read := key
+	if p := c.inv.params.FindFor(c.level(), key); p != nil {
 		kind = p.Node.Kind
 		value = jsonw.Member(string(c.Args), key)
+		read = p.Key
 	} else if f := reservedFlags.Named(key); f != nil && f.ForHandler {
 		kind = f.Node.Kind
 		value = c.inv.args.Flag(key)
@@ -64,7 +69,7 @@ func (c *Call) value(key string, kinds ...schema.Kind) string {
 	if len(kinds) > 0 && !slices.Contains(kinds, kind) {
 		panic(BadDefinition("command %q reads %q as %s, but its type is %s", c.Op, key, kinds[0], kind))
 	}
-	c.session.markRead(key)
+	c.session.markRead(read)
 	return value
 }
 
@@ -79,6 +84,20 @@ func (c *Call) String(key string) string {
 // Strings returns the values of a repeated parameter, as text.
 func (c *Call) Strings(key string) []string { return jsonw.Texts(c.value(key, schema.Array)) }
 
+// Map returns the members of an object, each as text.
+func (c *Call) Map(key string) map[string]string {
+	object := c.value(key, schema.Object)
+	if object == "" {
+		return nil
+	}
+	members := map[string]string{}
+	jsonw.Each(object, func(name, member string) bool {
+		members[name] = jsonw.Text(member)
+		return true
+	})
+	return members
+}
+
 // Bool returns a boolean. It also reads the reserved no-input, no-cache, no-color and stdin.
 func (c *Call) Bool(key string) bool { return c.value(key, schema.Boolean) == "true" }
 
@@ -90,7 +109,7 @@ func (c *Call) DryRun() bool {
 	return c.Bool(flagDryRun)
 }
 
-// Int returns a parameter of type integer.
+// Int returns a parameter of type integer, or how often a counted flag was given.
 func (c *Call) Int(key string) int {
 	n, err := strconv.Atoi(c.value(key, schema.Integer))
 	if errors.Is(err, strconv.ErrRange) {
@@ -137,7 +156,7 @@ func (c *Call) Unread() (keys []string) {
 		v := c.inv.args.Value(p.Key)
 		idleDryRun := p.Shared != nil && p.Key == flagDryRun && (c.Safety == ReadOnly || v.JSON == "false")
 		if v.FromCaller() && !slices.Contains(read, p.Key) && !idleDryRun {
-			keys = append(keys, p.Key)
+			keys = append(keys, c.inv.params.KeyFor(c.level(), &p))
 		}
 	}
 	return keys

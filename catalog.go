@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/secret"
 	"github.com/agcli-go/agcli/internal/spec"
@@ -41,6 +40,11 @@ type Operation struct {
 	// Returns names, in one short line, the fields of a list's rows or of a log.
 	Returns string `json:"returns,omitempty"`
 
+	// Hidden is set for a command that callers are not to be told of: it or one of its
+	// groups is hidden or deprecated. Deprecated is the nearest advice.
+	Hidden     bool   `json:"hidden,omitempty"`
+	Deprecated string `json:"deprecated,omitempty"`
+
 	// Inputs are the parameters, the inherited ones first and operands in order.
 	Inputs []Input `json:"inputs,omitempty"`
 	// InputSchema is the JSON Schema of [Request].Args. OutputSchema is that of the
@@ -56,35 +60,6 @@ type Operation struct {
 	Reserved []Input `json:"-"`
 	// Commands are the children, loaded ones included. They must not be changed.
 	Commands []*Command `json:"-"`
-}
-
-// An Input describes one flag or operand.
-type Input struct {
-	// Name is the key in the arguments.
-	Name string `json:"name"`
-	// Flags are its spellings, such as --lines and -n. An operand has none.
-	Flags []string `json:"flags,omitempty"`
-	// Type is as in [Param]; for a Repeated input it is that of each value.
-	Type string `json:"type"`
-	// Placeholder stands for the value in help, as <paths> does. It may be empty.
-	Placeholder string `json:"placeholder,omitempty"`
-	// Switch is set for a flag that takes no value.
-	Switch   bool `json:"switch,omitempty"`
-	Required bool `json:"required,omitempty"`
-	Repeated bool `json:"repeated,omitempty"`
-	// Inherited is set for a flag of a group or of the app.
-	Inherited bool `json:"inherited,omitempty"`
-	Secret    bool `json:"secret,omitempty"`
-	// Stdin is set if --<name>-stdin reads it.
-	Stdin bool `json:"stdin,omitempty"`
-	// Default is JSON, and masked for a secret. The rest are as in [Param].
-	Default  json.RawMessage                                   `json:"default,omitempty"`
-	Choices  []string                                          `json:"choices,omitempty"`
-	Min      string                                            `json:"min,omitempty"`
-	Max      string                                            `json:"max,omitempty"`
-	Env      string                                            `json:"env,omitempty"`
-	Help     string                                            `json:"description,omitempty"`
-	Complete func(ctx context.Context, prefix string) []string `json:"-"`
 }
 
 // Catalog describes every command and group, sorted by path. It runs each Load,
@@ -126,6 +101,7 @@ func (t *target) operation(broken *Error) Operation {
 		Usage: t.usageLine(), Examples: t.examples(), Group: cmd.Handler == nil,
 		Safety: cmd.Safety, Idempotent: cmd.Idempotent || cmd.Safety == ReadOnly,
 		Raw: t.raw, Stream: cmd.Stream, Paged: t.paged, Only: t.only,
+		Hidden: t.hidden(), Deprecated: t.deprecated(),
 	}
 	if broken != nil {
 		op.Error = secret.Mask{}.Text(broken.Error())
@@ -152,16 +128,21 @@ func (t *target) operation(broken *Error) Operation {
 // usageLine returns the command's whole usage, with the flags that it gets
 // without writing them, but not the app's.
 func (t *target) usageLine() string {
-	syntax := func(cmd *Command) []string {
-		_, nameEnd := usage.Split(cmd.Usage)
-		return strings.Fields(cmd.Usage[nameEnd:])
+	syntax := func(level int) []string {
+		written := t.chain[level].Usage
+		_, nameEnd := usage.Split(written)
+		return strings.Fields(t.params.ShownUsage(level, written[nameEnd:]))
 	}
 	cmd := t.command()
-	words := slices.Concat([]string{t.path()}, syntax(cmd), t.params.ImplicitUsage())
+	words := []string{t.path()}
+	if !t.isRoot() {
+		words = slices.Concat(words, syntax(t.params.Level()), t.params.ImplicitUsage())
+	}
+	namesCommand := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "command>") })
 	if !t.isRoot() && !t.raw && !cmd.Standalone {
-		for _, group := range t.chain[1 : len(t.chain)-1] {
+		for i, group := range t.chain[1 : len(t.chain)-1] {
 			if group.Handler == nil {
-				words = append(words, slices.DeleteFunc(syntax(group), isCommandPlaceholder)...)
+				words = append(words, slices.DeleteFunc(syntax(i+1), isCommandPlaceholder)...)
 			}
 		}
 	}
@@ -170,7 +151,7 @@ func (t *target) usageLine() string {
 		words = append(words, t.limitUsage())
 	case t.scope().Lists(flagOutput):
 		words = append(words, "[--output <path>]")
-	case cmd.Handler == nil && !strings.Contains(cmd.Usage, "command>"):
+	case cmd.Handler == nil && !namesCommand:
 		words = append(words, "<command>")
 	}
 	return strings.Join(words, " ")
@@ -186,39 +167,6 @@ func (t *target) examples() []string {
 		lines = append(lines, parent+strings.TrimSpace(example))
 	}
 	return lines
-}
-
-func (t *target) describeParams() []Input {
-	var inputs []Input
-	for i := range t.params.Params {
-		p := &t.params.Params[i]
-		node := p.Node
-		if p.Repeated {
-			node = node.Elem
-		}
-		in := Input{
-			Name: p.Key, Flags: p.Spellings(), Type: node.Kind.String(), Switch: !p.Value,
-			Required: t.params.Requires(p), Repeated: p.Repeated, Inherited: p.Level < t.params.Level(),
-			Secret: p.Secret, Stdin: p.ReadsStdin(), Env: p.Meta.Env, Help: p.Help(), Complete: p.Complete,
-			Choices: node.ChoiceTexts(), Min: jsonw.Text(node.Min), Max: jsonw.Text(node.Max),
-		}
-		if shown := p.ShownDefault(); shown != "" {
-			in.Default = json.RawMessage(shown)
-		}
-		inputs = append(inputs, in)
-	}
-	return inputs
-}
-
-func (t *target) describeFlag(f *spec.Reserved) Input {
-	in := Input{Name: f.Name, Flags: []string{"--" + f.Name}, Type: f.Node.Kind.String(), Switch: f.Placeholder == "", Help: f.Help}
-	in.Repeated = f.Repeated
-	in.Placeholder = f.Placeholder
-	if f.Name == flagFormat {
-		in.Choices = t.app.formatNames()
-		in.Placeholder = "<" + strings.Join(in.Choices, "|") + ">"
-	}
-	return in
 }
 
 // outputSchema returns the JSON Schema of the result, or nil if nothing is known of it.

@@ -50,6 +50,12 @@ type Command struct {
 	Standalone bool
 	// Only limits the command and its children to one surface. Optional.
 	Only Surface
+	// Hidden leaves the command and its children out of listings, completion, MCP's
+	// tools and the skill. A caller who knows its name can still run it. Optional.
+	Hidden bool
+	// Deprecated is advice such as "use deploy". It hides the command as Hidden
+	// does, and each call warns with it. Optional.
+	Deprecated string
 
 	// Commands are the children. Optional.
 	Commands []*Command
@@ -71,6 +77,9 @@ func (c *Command) Name() string {
 	name, _ := usage.Split(c.Usage)
 	return name
 }
+
+// listed reports whether callers are told of the command.
+func (c *Command) listed() bool { return !c.Hidden && c.Deprecated == "" }
 
 // named reports whether word is the command's name or an alias, in any letter case.
 func (c *Command) named(word string) bool {
@@ -128,7 +137,8 @@ type Param struct {
 	Help string
 	// Type is string, boolean, integer, number, duration or time; or object, array
 	// or json for a value written as JSON. For a repeated parameter it is the type
-	// of each value. The default is string, or boolean for a flag without a value.
+	// of each value. The default is string; for a flag without a value it is
+	// boolean, or integer if the flag is counted.
 	Type string
 	// Default is the value, as a caller would type it, when neither the call nor
 	// Env gives one. For a list it is one value or a JSON array.
@@ -137,13 +147,35 @@ type Param struct {
 	Choices []string
 	// Min and Max bound a number, duration or time, inclusively.
 	Min, Max string
+	// Pattern is a regular expression that a string must match. As in JSON Schema,
+	// it matches anywhere unless it has ^ and $. It needs [App].Patterns.
+	Pattern string
+	// MinLength and MaxLength bound a string, in characters. Zero is no limit.
+	MinLength, MaxLength int
+	// Bare is the value of a flag written [--name[=<value>]] when it stands alone.
+	// Such a flag requires it.
+	Bare string
+	// Map makes the parameter an object whose members have the Type. Callers give
+	// key=value for each, or JSON. There is no such tag: the field is a map.
+	Map bool
+	// Split reads a,b as two values of a list or two pairs of a map, also in Env
+	// and Default. A value with a comma stands in double quotes, as in CSV.
+	Split bool
 	// Env names a variable that gives the value when the call doesn't.
 	Env string
 	// Secret masks the value in all output, and NotSecret doesn't, whatever the
 	// name suggests. The tags are secret:"true" and secret:"false".
 	Secret, NotSecret bool
-	// Stdin adds --<name>-stdin, which reads the value from standard input. A secret always has it.
+	// Stdin adds --<name>-stdin, which reads the value from standard input. A secret
+	// always has that flag. With Stdin, a list reads a JSON array or one value a line.
 	Stdin bool
+	// File lets a command line give @path for the content of a file, which is read
+	// as standard input would be. A value that starts with @ is then written @@.
+	File bool
+	// Hidden and Deprecated are as in [Command], except that a required parameter
+	// stays listed.
+	Hidden     bool
+	Deprecated string
 	// Schema replaces the JSON Schema that is published for the value; MCP gets it
 	// with one type for each part. It is not enforced. JSON that has one is echoed
 	// only after middleware has had the chance to [Call.Mask] the secrets in it.

@@ -75,6 +75,9 @@ func (a *answer) setResult(ctx context.Context, value any) *Error {
 	if inv.args.On(flagStdin) && !slices.Contains(a.notes.read, flagStdin) && inv.params.Find(flagStdin) == nil && !inv.wantsHelp() {
 		s.notice("--stdin was given, but the command did not read standard input")
 	}
+	if !inv.wantsHelp() {
+		s.noticeShadowed(inv, a.notes.read)
+	}
 	switch {
 	case inv.args.On(flagQuiet):
 	case inv.wantsHelp():

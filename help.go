@@ -89,6 +89,7 @@ type (
 		Aliases         []string    `json:"aliases,omitempty"`
 		Raw             bool        `json:"raw,omitempty"`
 		Stream          bool        `json:"stream,omitempty"`
+		Deprecated      string      `json:"deprecated,omitempty"`
 		Safety          string      `json:"safety,omitempty"`
 		Needs           string      `json:"needs,omitempty"`
 		Returns         string      `json:"returns,omitempty"`
@@ -150,7 +151,7 @@ func (s *session) help(ctx context.Context, inv *invocation) (any, *Error) {
 
 func (h *helpResult) describeApp(ctx context.Context) (*appHelp, *Error) {
 	inv, app := h.inv, h.inv.app
-	help := &appHelp{Name: app.Name, Description: app.Summary, Version: app.version(), Params: inv.describeParams()}
+	help := &appHelp{Name: app.Name, Description: app.Summary, Version: app.version(), Params: inv.listedParams()}
 	if app.State != nil && !inv.askedForHelp {
 		state, err := h.state(ctx)
 		if err != nil {
@@ -206,7 +207,7 @@ func (h *helpResult) state(ctx context.Context) (string, *Error) {
 
 func (h *helpResult) describeCommand() *commandHelp {
 	t := h.inv.target
-	help := &commandHelp{helpEntry: t.helpEntry(t.op), Details: t.command().Details, Params: t.describeParams(), Examples: t.examples()}
+	help := &commandHelp{helpEntry: t.helpEntry(t.op), Details: t.command().Details, Params: t.listedParams(), Examples: t.examples()}
 	if h.inv.args.On(flagSchema) && t.command().Handler != nil {
 		help.InputSchema = json.RawMessage(t.scope().JSONSchema())
 		help.OutputSchema = t.outputSchema()
@@ -220,6 +221,7 @@ func (h *helpResult) describeCommand() *commandHelp {
 func (t *target) helpEntry(name string) helpEntry {
 	cmd := t.command()
 	entry := helpEntry{Name: name, Description: cmd.Summary, Usage: t.usageLine(), Aliases: cmd.Aliases, Raw: t.raw, Stream: cmd.Stream}
+	entry.Deprecated = t.deprecated()
 	if cmd.Handler != nil {
 		entry.Safety = cmd.Safety.String()
 		entry.Returns = t.returns()
@@ -247,7 +249,7 @@ func (h *helpResult) listChildren() ([]helpEntry, helpPaging) {
 		return tree, helpPaging{}
 	}
 
-	children := inv.childrenOn(CLI)
+	children := inv.listedChildren(CLI)
 	var groups []*target
 	entries, paging := h.listPage(len(children), func(i int) helpEntry {
 		cmd := children[i]
@@ -257,7 +259,7 @@ func (h *helpResult) listChildren() ([]helpEntry, helpPaging) {
 		}
 		entry := child.helpEntry(cmd.Name())
 		if err == nil && cmd.Load == nil {
-			entry.SubcommandCount = len(child.childrenOn(CLI))
+			entry.SubcommandCount = len(child.listedChildren(CLI))
 		}
 		return entry
 	})
@@ -277,7 +279,7 @@ func (h *helpResult) listChildren() ([]helpEntry, helpPaging) {
 // once that is negative.
 func listTree(t *target, room *int) []helpEntry {
 	entries := []helpEntry{}
-	for _, cmd := range t.childrenOn(CLI) {
+	for _, cmd := range t.listedChildren(CLI) {
 		if *room < 0 {
 			break
 		}
@@ -321,6 +323,9 @@ func (h *helpResult) search(ctx context.Context) (*searchHelp, *Error) {
 	var targets []*target
 	var texts []search.Entry
 	s.walk(ctx, h.inv.target, CLI, func(t *target, err *Error) {
+		if !t.listedFrom(h.inv.target) {
+			return
+		}
 		cmd := t.command()
 		if err != nil && cmd.Load != nil {
 			s.warn("not searched: " + err.Message)

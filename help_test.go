@@ -44,9 +44,9 @@ func TestCommandHelp(t *testing.T) {
 	assert.JSONEq(t, `{"name":"db dump","description":"Dump","usage":"app db dump <table> [-n | --rows <n>] [--as <csv|tsv>] [--password <p>]",
 		"safety":"confirm","needs":"--confirm","details":"More.","examples":["app db dump users -n 5"],"params":[
 		{"name":"table","type":"string","required":true},
-		{"name":"rows","flags":["--rows","-n"],"type":"integer","default":10,"min":"1","env":"ROWS","description":"How many"},
+		{"name":"rows","flags":["--rows","-n"],"placeholder":"<n>","type":"integer","default":10,"min":"1","env":"ROWS","description":"How many"},
 		{"name":"as","flags":["--as"],"type":"string","choices":["csv","tsv"]},
-		{"name":"password","flags":["--password"],"type":"string","secret":true,"stdin":true,"default":"<redacted>"}]}`, r.raw("result"))
+		{"name":"password","flags":["--password"],"placeholder":"<p>","type":"string","secret":true,"stdin":true,"default":"<redacted>"}]}`, r.raw("result"))
 	for _, args := range []string{"db dump --help", "db dump t -h", "--help db dump", "db help dump", "db dump --rows many --help"} {
 		assert.Equal(t, r.raw("result"), line(t, app, args).raw("result"), args)
 	}

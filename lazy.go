@@ -9,7 +9,7 @@ import (
 // A Lazy handler stands in for a definition that is costly to build, such as one
 // that is derived from a large file. When the command is first called or described,
 // the function gets a copy of it without a Handler, to complete. It must keep
-// the command's name, Aliases and Only. The copy is kept.
+// the command's name, Aliases, Only, Hidden and Deprecated. The copy is kept.
 type Lazy func(*Command)
 
 func (Lazy) handle(_ context.Context, c *Call) (any, error) {

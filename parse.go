@@ -15,7 +15,7 @@ import (
 
 // Parse checks a command line as [App.Run] would, and returns the request that
 // means the same. It runs no handler and reads neither standard input nor the
-// environment. Flags that only the command line has, such as --quiet, are left
+// environment, but it does read @file. Flags that only the command line has, such as --quiet, are left
 // out. A call for help has "help" before its Op. The error is an [*Error].
 func (a *App) Parse(ctx context.Context, args []string) (Request, error) {
 	s := a.newCheck(args, CLI)
@@ -164,7 +164,9 @@ func (p *lineParser) descend(child *Command) {
 			inv.args.SetValue(param.Key, binding.Value{})
 		}
 	}
+	groupParams := inv.params
 	inv.target, p.lost = inv.enter(child)
+	inv.args.Descend(groupParams, inv.params)
 	p.unloaded = inv.command().Load != nil
 }
 
@@ -199,8 +201,8 @@ func (inv *invocation) unknownFlagFix(flag cmdline.Item) string {
 	scope, meant := inv.scope(), flag.Meant
 	var names []string
 	for _, p := range scope.Params {
-		if p.Long != "" {
-			names = append(names, p.Long)
+		if p.Long != "" && p.Listed() {
+			names = append(append(names, p.Long), p.Aliases...)
 		}
 	}
 	for _, f := range scope.Table {
@@ -218,6 +220,7 @@ func (inv *invocation) unknownFlagFix(flag cmdline.Item) string {
 		near = flagFormat
 	}
 
+	const dashedOperand = "Put -- before an operand that starts with a dash."
 	switch p := scope.Find(meant); {
 	case p != nil && p.Operand:
 		return fmt.Sprintf("<%s> is an operand: give it without a flag. Usage: %s", meant, inv.usageLine())
@@ -227,8 +230,12 @@ func (inv *invocation) unknownFlagFix(flag cmdline.Item) string {
 		return fmt.Sprintf("Run %q.", inv.app.Name+" version")
 	case near == meant && flag.Long:
 		return "Write --" + near + "=<value>."
-	case near != "" && len(meant) > 1:
+	case near != "" && len(meant) > 1 && (flag.Long || !scope.HasOperands()):
 		return "Did you mean --" + near + "?"
+	case near != "" && len(meant) > 1:
+		return "Did you mean --" + near + "? " + dashedOperand
+	case scope.HasOperands():
+		return dashedOperand + " Usage: " + inv.usageLine()
 	case inv.command().Handler == nil:
 		return "A command's own flags follow its name."
 	}

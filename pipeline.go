@@ -176,12 +176,34 @@ func (s *session) bindCall(ctx context.Context, inv *invocation) *Error {
 	if err != nil {
 		return err
 	}
+	for _, warning := range inv.deprecations(s.caller) {
+		s.warn(warning)
+	}
 	return s.approve(inv, breaches)
+}
+
+// deprecations returns a warning for each deprecated thing that a bound call uses.
+func (inv *invocation) deprecations(names binding.Namer) []string {
+	var warnings []string
+	if advice := inv.deprecated(); advice != "" {
+		warnings = append(warnings, inv.path()+" is deprecated: "+advice)
+	}
+	for i := range inv.params.Params {
+		p := &inv.params.Params[i]
+		switch v := inv.args.Value(p.Key); {
+		case p.Meta.Deprecated == "" || v.Source == binding.Absent || v.Source == binding.Default:
+		case v.Source == binding.Env:
+			warnings = append(warnings, "$"+p.Meta.Env+" is deprecated: "+p.Meta.Deprecated)
+		default:
+			warnings = append(warnings, names.NameParam(p)+" is deprecated: "+p.Meta.Deprecated)
+		}
+	}
+	return warnings
 }
 
 // bind gives every parameter its value, and returns the rules of the usage that are broken.
 func (s *session) bind(ctx context.Context, inv *invocation) ([]binding.Breach, *Error) {
-	if err := s.readStdin(ctx, inv); err != nil {
+	if err := s.readInputs(ctx, inv); err != nil {
 		return nil, err
 	}
 	inv.args.Secrets = s.secrets()
@@ -195,15 +217,27 @@ func (s *session) bind(ctx context.Context, inv *invocation) ([]binding.Breach, 
 	return binder.Breaches(), nil
 }
 
-// readStdin reads the value of a flag such as --token-stdin.
-func (s *session) readStdin(ctx context.Context, inv *invocation) *Error {
-	params := inv.args.StdinParams(inv.params)
-	if len(params) == 0 || s.checkOnly {
+// readInputs reads the values that a line points to, as @file and --token-stdin do.
+func (s *session) readInputs(ctx context.Context, inv *invocation) *Error {
+	inFiles, piped := inv.args.FileParams(inv.params), inv.args.StdinParams(inv.params)
+	if s.skipsFiles {
+		for _, p := range inFiles { // It counts as given.
+			inv.args.SetValue(p.Key, binding.Value{Source: binding.Caller})
+		}
+		return nil
+	}
+	if s.checkOnly {
+		piped = nil
+	}
+	if len(inFiles)+len(piped) == 0 {
 		return nil
 	}
 	ctx, cancel := s.withTimeout(ctx, inv.args.Flag(flagTimeout), 0)
 	defer cancel()
-	inv.args.ReadStdin(ctx, params[0], s.streams.Stdin, len(params) > 1 || inv.args.On(flagStdin))
+	inv.args.ReadFiles(ctx, inFiles, s.app.Name, s.caller)
+	if len(piped) > 0 {
+		inv.args.ReadStdin(ctx, piped[0], s.streams.Stdin, len(piped) > 1 || inv.args.On(flagStdin))
+	}
 	if ctx.Err() != nil {
 		return endOf(ctx)
 	}
@@ -297,10 +331,10 @@ func (s *session) execute(ctx context.Context, c *Call, handler Handler) (any, *
 		if err := s.authorize(ctx, c); err != nil {
 			return nil, err
 		}
-		next := Func(func(ctx context.Context, c *Call) (any, error) { return s.handle(ctx, inv, c, handler) })
-		for _, cmd := range slices.Backward(inv.governors()) {
-			for _, wrap := range slices.Backward(cmd.Middleware) {
-				next = wrap(next)
+		next := inv.atLevel(inv.params.Level(), func(ctx context.Context, c *Call) (any, error) { return s.handle(ctx, inv, c, handler) })
+		for level := inv.params.Level(); level >= inv.outermostGovernor(); level-- {
+			for _, wrap := range slices.Backward(inv.chain[level].Middleware) {
+				next = inv.atLevel(level, wrap(next))
 			}
 		}
 		value, err := next(ctx, c)
@@ -320,15 +354,16 @@ func (s *session) execute(ctx context.Context, c *Call, handler Handler) (any, *
 // policy on the way to its command.
 func (s *session) authorize(ctx context.Context, c *Call) error {
 	for _, p := range c.inv.params.Params {
-		if fixed := string(s.caller.fixed()[p.Key]); fixed != "" && p.Level == 0 && c.inv.args.Value(p.Key).JSON != fixed {
+		if fixed := string(s.caller.fixed()[p.DeclaredKey()]); fixed != "" && p.Level == 0 && c.inv.args.Value(p.Key).JSON != fixed {
 			return Errorf(ExitDenied, "%q was fixed when the server started", p.Key).WithFix("Leave it out.")
 		}
 	}
-	for _, cmd := range c.inv.governors() {
-		if cmd.Policy == nil {
+	for level := c.inv.outermostGovernor(); level < len(c.inv.chain); level++ {
+		policy := c.inv.chain[level].Policy
+		if policy == nil {
 			continue
 		}
-		if err := cmd.Policy(ctx, c); err != nil {
+		if err := policy(ctx, c.seenFrom(level)); err != nil {
 			return classify(ctx, err, ExitDenied)
 		}
 	}

@@ -31,6 +31,8 @@ type session struct {
 	// checkOnly marks a session that runs no handler, and reads neither standard
 	// input nor the environment.
 	checkOnly bool
+	// skipsFiles marks one that checks an example, whose @file need not exist.
+	skipsFiles bool
 
 	events   eventStream
 	writes   await.Writes // to the caller's reader
@@ -149,7 +151,7 @@ func (s *session) maskOutsideValues(params *spec.Set) {
 		if !p.Secret {
 			continue
 		}
-		value := jsonw.Text(string(s.caller.fixed()[p.Key]))
+		value := jsonw.Text(string(s.caller.fixed()[p.DeclaredKey()]))
 		if value == "" && p.Meta.Env != "" {
 			value = s.app.getenv(p.Meta.Env)
 		}

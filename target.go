@@ -42,12 +42,12 @@ func (t *target) isRoot() bool { return len(t.chain) == 1 }
 // path returns what a caller types to reach the command.
 func (t *target) path() string { return strings.TrimSpace(t.app.Name + " " + t.op) }
 
-// governors returns the commands whose policies and middleware apply, the outermost first.
-func (t *target) governors() []*Command {
+// outermostGovernor returns the first level of the chain whose policy and middleware apply.
+func (t *target) outermostGovernor() int {
 	if t.command().Standalone {
-		return t.chain[len(t.chain)-1:]
+		return len(t.chain) - 1
 	}
-	return t.chain
+	return 0
 }
 
 // root returns the app itself as a target. Even with an error, the target can be described.
@@ -98,7 +98,7 @@ func (t *target) enter(cmd *Command) (*target, *Error) {
 // the offset start on.
 func (t *target) define(syntax string, start int) error {
 	cmd := t.command()
-	definition := spec.Definition{Usage: syntax, Start: start, HasHandler: cmd.Handler != nil, Reserved: reservedFlags}
+	definition := spec.Definition{Usage: syntax, Start: start, HasHandler: cmd.Handler != nil, Reserved: reservedFlags, Compile: t.app.Patterns}
 	if len(cmd.Params) > 0 {
 		definition.Declared = make(map[string]spec.Declared, len(cmd.Params))
 		for key, p := range cmd.Params {
@@ -106,7 +106,7 @@ func (t *target) define(syntax string, start int) error {
 		}
 	}
 	if handler, ok := cmd.Handler.(typedHandler); ok {
-		sig, err := handler.signature()
+		sig, err := handler.signature(t.app.Patterns)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (t *target) define(syntax string, start int) error {
 // with its parameters.
 func (t *target) checkCommand() error {
 	cmd := t.command()
-	has := func(key string) bool { return t.params.Find(key) != nil }
+	has := func(key string) bool { return t.params.FindAny(key) != nil }
 	switch {
 	case has(flagConfirm):
 		return errors.New(`"confirm" belongs to the confirmation gate; set the command's Safety instead`)
@@ -191,6 +191,31 @@ func (t *target) childNamed(word string) (*Command, *Error) {
 // childrenOn returns the children that can be called from a surface.
 func (t *target) childrenOn(surface Surface) []*Command {
 	return slices.DeleteFunc(slices.Clone(t.children), func(c *Command) bool { return c == nil || !c.Only.admits(surface) })
+}
+
+// listedChildren returns the children that callers on a surface are told of.
+func (t *target) listedChildren(surface Surface) []*Command {
+	return slices.DeleteFunc(t.childrenOn(surface), func(c *Command) bool { return !c.listed() })
+}
+
+// listedFrom reports whether a listing of the group above, or of one further up, shows t.
+func (t *target) listedFrom(group *target) bool {
+	return !slices.ContainsFunc(t.chain[len(group.chain):], func(c *Command) bool { return !c.listed() })
+}
+
+// hidden reports whether the command or one of its groups is not listed.
+func (t *target) hidden() bool {
+	return slices.ContainsFunc(t.chain, func(c *Command) bool { return !c.listed() })
+}
+
+// deprecated returns the advice of the command or, if it has none, of its nearest group.
+func (t *target) deprecated() string {
+	for _, cmd := range slices.Backward(t.chain) {
+		if cmd.Deprecated != "" {
+			return cmd.Deprecated
+		}
+	}
+	return ""
 }
 
 // load returns t with the children that its command's Load builds.
@@ -278,7 +303,7 @@ func (t *target) unknownCommand(word string, surface Surface) *Error {
 	}
 
 	var names []string
-	for _, cmd := range t.childrenOn(surface) {
+	for _, cmd := range t.listedChildren(surface) {
 		names = append(names, cmd.Name())
 		names = append(names, cmd.Aliases...)
 	}
@@ -309,7 +334,7 @@ func (t *target) unknownCommand(word string, surface Surface) *Error {
 func pathBelow(commands []*Command, word string, surface Surface, depth int) string {
 	for _, cmd := range commands {
 		switch {
-		case cmd == nil || !cmd.Only.admits(surface):
+		case cmd == nil || !cmd.Only.admits(surface) || !cmd.listed():
 		case cmd.named(word):
 			return cmd.Name()
 		case depth > 0:

@@ -13,15 +13,15 @@ import (
 //
 // A field joins the usage by its JSON name, or else by its Go name in kebab
 // case. One that the usage omits becomes an optional flag, unless a group or the
-// app declares it. The tags help, default, choices, min, max, env, secret and
-// stdin mean what the fields of [Param] do:
+// app declares it. Tags mean what the fields of [Param] do, and have their names
+// in lower case:
 //
 //	Lines int `json:"lines" help:"How many" default:"20" min:"1"`
 //
 // A field can be a string, boolean, number, [time.Duration], [time.Time],
 // [Secret] or any type with UnmarshalText; a slice of those; a pointer, which is
-// nil when nothing was given; or a struct or map, which callers write as JSON.
-// Embedded structs are flattened.
+// nil when nothing was given; or a struct or map, which callers write as JSON or
+// as key=value. Embedded structs are flattened.
 func Typed[In, Out any](f func(context.Context, *Call, In) (Out, error)) Handler {
 	return typedFunc[In, Out](f)
 }
@@ -30,7 +30,7 @@ type typedFunc[In, Out any] func(context.Context, *Call, In) (Out, error)
 
 // typedHandler keeps reflection out of programs that have no typed handler.
 type typedHandler interface {
-	signature() (*signature, error)
+	signature(schema.Compiler) (*signature, error)
 	resultShape() (paged, log bool)
 	returnsFile() bool
 }
@@ -42,8 +42,8 @@ type signature struct {
 	result reflect.Type
 }
 
-func (typedFunc[In, Out]) signature() (*signature, error) {
-	return newSignature(reflect.TypeFor[In](), reflect.TypeFor[Out]())
+func (typedFunc[In, Out]) signature(compile schema.Compiler) (*signature, error) {
+	return newSignature(reflect.TypeFor[In](), reflect.TypeFor[Out](), compile)
 }
 
 func (typedFunc[In, Out]) resultShape() (paged, log bool) {
@@ -83,8 +83,8 @@ func (c *Call) decodeInput(in reflect.Value) error {
 	return nil
 }
 
-func newSignature(in, out reflect.Type) (*signature, error) {
-	reflector := schema.Reflector{Secret: reflect.TypeFor[Secret]()}
+func newSignature(in, out reflect.Type, compile schema.Compiler) (*signature, error) {
+	reflector := schema.Reflector{Secret: reflect.TypeFor[Secret](), Compile: compile}
 	fields, err := reflector.Arguments(in)
 	if err != nil {
 		return nil, err

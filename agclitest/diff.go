@@ -51,6 +51,29 @@ func (d *diff) compareGuarantee(subject, quality string, was, now bool) {
 	}
 }
 
+// A listing is how a command or an input is presented to callers.
+type listing struct {
+	hidden     bool
+	deprecated string
+}
+
+func (l listing) String() string {
+	switch {
+	case l.deprecated != "":
+		return "deprecated"
+	case l.hidden:
+		return "hidden"
+	}
+	return "listed"
+}
+
+// compareListing reports a change that breaks no call, since what is not listed still runs.
+func (d *diff) compareListing(subject string, was, now listing) {
+	if was.String() != now.String() {
+		d.compatible("%s is now %v", subject, now)
+	}
+}
+
 func without(list, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(s string) bool { return slices.Contains(others, s) })
 }
@@ -120,6 +143,7 @@ func (d *diff) compareCommands(was, now *agcli.Operation, reserved []string) {
 	}
 	_, name := splitOp(now.Op)
 	d.compareSets("the alias", without(was.Aliases, []string{name}), now.Aliases)
+	d.compareListing("it", listing{was.Hidden, was.Deprecated}, listing{now.Hidden, now.Deprecated})
 	d.compareGuarantee("it", "callable", !was.Group, !now.Group)
 	if !was.Group && !now.Group {
 		d.compareBehaviour(was, now)

@@ -2,6 +2,7 @@ package agclitest
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,11 +11,41 @@ import (
 	"github.com/agcli-go/agcli/internal/usage"
 )
 
+// findInput returns the input that has the name, or else has it as a second long name.
 func findInput(op *agcli.Operation, name string) *agcli.Input {
-	if i := slices.IndexFunc(op.Inputs, func(in agcli.Input) bool { return in.Name == name }); i >= 0 {
-		return &op.Inputs[i]
+	i := slices.IndexFunc(op.Inputs, func(in agcli.Input) bool { return in.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(op.Inputs, func(in agcli.Input) bool { return slices.Contains(in.Flags, "--"+name) })
 	}
-	return nil
+	if i < 0 {
+		return nil
+	}
+	return &op.Inputs[i]
+}
+
+// acceptedBy returns the schema of an input. For a hidden one, which the input schema
+// leaves out, it holds what the input's description tells.
+func acceptedBy(in *agcli.Input, properties schema, hidden bool) schema {
+	if !hidden {
+		return parseSchema(properties[in.Name])
+	}
+	keywords := map[string]any{"type": in.Type}
+	set := func(keyword string, value any, has bool) {
+		if has {
+			keywords[keyword] = value
+		}
+	}
+	isNumber := in.Type == "integer" || in.Type == "number"
+	set("enum", in.Choices, len(in.Choices) > 0)
+	set("minimum", json.RawMessage(in.Min), isNumber && in.Min != "")
+	set("maximum", json.RawMessage(in.Max), isNumber && in.Max != "")
+	set("pattern", in.Pattern, in.Pattern != "")
+	set("minLength", in.MinLength, in.MinLength > 0)
+	set("maxLength", in.MaxLength, in.MaxLength > 0)
+	if in.Repeated {
+		keywords = map[string]any{"type": "array", "items": keywords}
+	}
+	return parseSchema(marshal(keywords))
 }
 
 func inputLabel(in *agcli.Input) string {
@@ -27,6 +58,7 @@ func inputLabel(in *agcli.Input) string {
 func (d *diff) compareInputs(was, now *agcli.Operation, reserved []string) {
 	from := parseSchema(was.InputSchema).members("properties")
 	to := parseSchema(now.InputSchema).members("properties")
+	kept := map[string]bool{}
 	for i := range was.Inputs {
 		old := &was.Inputs[i]
 		in := findInput(now, old.Name)
@@ -35,7 +67,9 @@ func (d *diff) compareInputs(was, now *agcli.Operation, reserved []string) {
 			continue
 		}
 		d.compareInput(old, in)
-		a, b := parseSchema(from[old.Name]), parseSchema(to[old.Name])
+		kept[in.Name] = true
+		hidden := old.Hidden || in.Hidden
+		a, b := acceptedBy(old, from, hidden), acceptedBy(in, to, hidden)
 		if in.Repeated && !old.Repeated {
 			b = parseSchema(b["items"])
 		}
@@ -45,7 +79,9 @@ func (d *diff) compareInputs(was, now *agcli.Operation, reserved []string) {
 	}
 	for i := range now.Inputs {
 		switch in := &now.Inputs[i]; {
-		case findInput(was, in.Name) != nil:
+		case kept[in.Name]:
+		case in.DeclaredAs != "" && findInput(was, in.DeclaredAs) != nil:
+			d.breaking("%s now shadows the inherited flag of that name", in.DeclaredAs)
 		case in.Required:
 			d.breaking("%s is new and required", inputLabel(in))
 		case slices.Contains(in.Flags, "-h"), hidesReserved(in, reserved):
@@ -76,6 +112,7 @@ func (d *diff) compareInput(was, now *agcli.Input) {
 	d.compareGuarantee(name, "repeatable", was.Repeated, now.Repeated)
 	d.compareGuarantee(name, "read from standard input", was.Stdin, now.Stdin)
 	d.compareGuarantee(name, "masked", was.Secret, now.Secret)
+	d.compareForms(name, was, now)
 	if was.Switch != now.Switch {
 		d.breaking("%s changed in whether it takes a value", name)
 	}
@@ -89,6 +126,29 @@ func (d *diff) compareInput(was, now *agcli.Input) {
 	}
 }
 
+// compareForms compares the ways in which a command line may give an input.
+func (d *diff) compareForms(name string, was, now *agcli.Input) {
+	d.compareListing(name, listing{was.Hidden, was.Deprecated}, listing{now.Hidden, now.Deprecated})
+	d.compareGuarantee(name, "counted", was.Counted, now.Counted)
+	if len(now.Flags) == 0 { // A flag takes its pairs one by one in any case.
+		d.compareGuarantee(name, "given as several pairs", was.Pairs, now.Pairs)
+	}
+	if was.Bare != now.Bare && !was.Switch && !now.Switch { // With a Bare value, it no longer takes the next word.
+		d.breaking("%s: its value when it stands alone changed from %s to %s", name, cmp.Or(was.Bare, "none"), cmp.Or(now.Bare, "none"))
+	}
+	// In free text, a comma or a leading at sign gains a meaning.
+	isFreeText := was.Type == "string" && len(was.Choices) == 0
+	gain := func(quality string, was, now, breaks bool) {
+		if now && !was && breaks {
+			d.breaking("%s is now %s", name, quality)
+		} else {
+			d.compareGuarantee(name, quality, was, now)
+		}
+	}
+	gain("split at commas", was.Split, now.Split, isFreeText || was.Type == "object")
+	gain("read from @file", was.File, now.File, isFreeText)
+}
+
 func operands(op *agcli.Operation) []agcli.Input {
 	return slices.DeleteFunc(slices.Clone(op.Inputs), func(in agcli.Input) bool { return len(in.Flags) > 0 })
 }
@@ -99,7 +159,7 @@ func operandNames(list []agcli.Input, n int) []string {
 	var grammar usage.Usage
 	required := 0
 	for _, in := range list {
-		grammar.Params = append(grammar.Params, usage.Param{Operand: true, Required: in.Required, Repeated: in.Repeated})
+		grammar.Params = append(grammar.Params, usage.Param{Operand: true, Required: in.Required, Repeated: in.Repeated || in.Pairs})
 		if in.Required {
 			required++
 		}

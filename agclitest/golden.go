@@ -83,6 +83,9 @@ func recordOf(ctx context.Context, app *agcli.App) (*record, error) {
 		rec.Formats = append(rec.Formats, f.Name)
 	}
 	for i, op := range rec.Commands {
+		for j := range op.Inputs {
+			op.Inputs[j].Placeholder = "" // The usage shows it.
+		}
 		if op.Error != "" {
 			err = errors.Join(err, errors.New(op.Error))
 		} else if i > 0 && rec.Commands[i-1].Op == op.Op {

@@ -45,6 +45,14 @@ func param(p agcli.Param) *agcli.Command {
 	return cmd("x [--n <n>]", func(c *agcli.Command) { c.Params = map[string]agcli.Param{"n": p} })
 }
 
+func bare(value string) *agcli.Command {
+	return cmd("x [--n[=<n>]]", func(c *agcli.Command) { c.Params = map[string]agcli.Param{"n": {Bare: value}} })
+}
+
+func inGroup(usage string) *agcli.Command {
+	return &agcli.Command{Usage: "g [--a <v>]", Commands: []*agcli.Command{cmd(usage)}}
+}
+
 func typed[In, Out any]() *agcli.Command {
 	return &agcli.Command{Usage: "x", Handler: agcli.Typed(func(context.Context, *agcli.Call, In) (out Out, _ error) { return out, nil })}
 }
@@ -110,6 +118,18 @@ func TestGoldenTellsBreakingFromCompatible(t *testing.T) {
 		{param(P{Env: "N"}), param(P{}), "the variable N was removed", ""},
 		{param(P{Stdin: true}), param(P{}), "is no longer read from standard input", ""},
 		{param(P{Secret: true}), param(P{Stdin: true}), "is no longer masked", ""},
+		{cmd("x [--a, --b]"), cmd("x [--a]"), "the spelling --b was removed", ""},
+		{cmd("x [--b, --a]"), cmd("x [--a]"), "--b was removed", ""},
+		{cmd("x [-v]..."), cmd("x [-v]"), "-v is no longer counted", "the type changed from boolean to integer"},
+		{param(P{}), bare("a"), "when it stands alone changed from none to a", "from a to none"},
+		{bare("a"), bare("b"), "when it stands alone changed from a to b", "from b to a"},
+		{param(P{}), param(P{File: true}), "--n is now read from @file", "is no longer read from @file"},
+		{param(P{Type: "json", File: true}), param(P{Type: "json"}), "is no longer read from @file", ""},
+		{param(P{Map: true}), param(P{Map: true, Split: true}), "--n is now split at commas", "is no longer split at commas"},
+		{param(P{MaxLength: 5}), param(P{MaxLength: 4}), "the maxLength changed from 5 to 4", ""},
+		{param(P{Hidden: true}), param(P{Hidden: true, Choices: []string{"a"}}), "the enum changed", ""},
+		{param(P{}), param(P{Deprecated: "use m", Type: "integer"}), "the type changed from string to integer", ""},
+		{inGroup("x"), inGroup("x [--a <v>]"), "a now shadows the inherited flag", "--g-a was removed"},
 		{takes[int64](), takes[int8](), "the maximum changed from none to 127", ""},
 		{takes[int](), takes[uint](), "the minimum changed from none to 0", ""},
 		{takes[ab](), takes[a](), "--n.B was removed", ""},
@@ -194,4 +214,17 @@ func TestGoldenUpdates(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(path, []byte("<<<<<<< ours"), 0o600))
 	assert.Contains(t, golden(t, two, path, "compatible").String(), "reading "+path)
+}
+
+func TestGoldenKnowsWhatIsNotListed(t *testing.T) {
+	appOf := func(c *agcli.Command) *agcli.App { return &agcli.App{Name: "app", Commands: []*agcli.Command{c}} }
+	hidden := cmd("x", func(c *agcli.Command) { c.Hidden = true })
+	deprecated := cmd("x", func(c *agcli.Command) { c.Deprecated = "use y" })
+	assert.Equal(t, "compatible: x: it is now hidden", changes(t, appOf(cmd("x")), appOf(hidden)))
+	assert.Equal(t, "compatible: x: it is now deprecated", changes(t, appOf(hidden), appOf(deprecated)))
+	assert.Contains(t, changes(t, appOf(deprecated), appOf(cmd("y"))), "breaking: x: the command was removed")
+
+	listed, retired := param(agcli.Param{Type: "duration"}), param(agcli.Param{Type: "duration", Deprecated: "use m"})
+	assert.Equal(t, "compatible: x: --n is now deprecated", changes(t, appOf(listed), appOf(retired)))
+	assert.Contains(t, changes(t, appOf(retired), appOf(cmd("x"))), "breaking: x: --n was removed")
 }

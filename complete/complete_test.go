@@ -105,15 +105,57 @@ func TestWords(t *testing.T) {
 		{"help --search ", ""},
 		{"completion ", "bash zsh fish"},
 	} {
-		r := complete.Words(t.Context(), app, strings.Split(c[0], " "))
-		var got []string
-		for _, candidate := range r.Candidates {
-			got = append(got, r.Prefix+candidate.Value)
-		}
-		if r.Files {
-			got = append(got, r.Prefix+"FILES")
-		}
-		assert.Equal(t, c[1], strings.Join(got, " "), "%q", c[0])
+		assert.Equal(t, c[1], offered(t, app, c[0]), "%q", c[0])
+	}
+}
+
+// offered returns what could take the place of a line's last word.
+func offered(t *testing.T, app *agcli.App, line string) string {
+	r := complete.Words(t.Context(), app, strings.Split(line, " "))
+	var got []string
+	for _, candidate := range r.Candidates {
+		got = append(got, r.Prefix+candidate.Value)
+	}
+	if r.Files {
+		got = append(got, r.Prefix+"FILES")
+	}
+	return strings.Join(got, " ")
+}
+
+func TestFlagForms(t *testing.T) {
+	never := newApp(t).State
+	app := &agcli.App{Name: "app", Flags: "[--zone <eu|us>]", NoReservedFlags: true, Commands: []*agcli.Command{
+		{Usage: "debug [--deep]", Hidden: true, Handler: never},
+		{Usage: "dated", Deprecated: "use do", Handler: never},
+		{Usage: "own [--zone <a|b>]", Handler: never},
+		{
+			Usage:   "do [<way:up|-down>] [-v]... [--color[=<on|off>]] [--dir, --directory <d>] [--sort <n|-n>] [--tag <a|b>]... [--doc <j>] [--debug] [--dated <d>]",
+			Handler: never,
+			Params: map[string]agcli.Param{
+				"color": {Bare: "on"}, "tag": {Split: true}, "doc": {Type: "json", File: true}, "debug": {Hidden: true}, "dated": {Deprecated: "no", Stdin: true},
+			},
+		},
+	}}
+	for line, want := range map[string]string{
+		"d":                  "do",
+		"debug --d":          "--deep",
+		"do --d":             "--dir --directory --doc",
+		"do --dir x --d":     "--doc",
+		"do --dated x ":      "up -down",
+		"do -v -v":           "-v",
+		"do --color ":        "up -down",
+		"do --color=":        "--color=on --color=off",
+		"do --sort -":        "-n",
+		"do --sort -n u":     "up",
+		"do -down u":         "",
+		"do --tag a,":        "a,a a,b",
+		"do --tag=a,b":       "--tag=a,b",
+		"do --doc @":         "@FILES",
+		"--zone eu own --z":  "--zone",
+		"own --zone ":        "a b",
+		"own --global-zone ": "eu us",
+	} {
+		assert.Equal(t, want, offered(t, app, line), "%q", line)
 	}
 }
 

@@ -22,12 +22,12 @@ type commandLine struct {
 	op    *agcli.Operation
 	flags []flag
 
-	given      map[string]bool // the names of the flags that were given
-	needsValue *flag           // the last word, if it is a flag that still needs its value
-	operands   int             // how many operands were given
-	flagsEnded bool            // -- was given
-	wantsHelp  bool            // the line asks for help
-	unusable   bool            // the line names no command that works
+	given      map[string]int // for each flag that was given, by name, how long the path then was
+	needsValue *flag          // the last word, if it is a flag that still needs its value
+	operands   int            // how many operands were given
+	flagsEnded bool           // -- was given
+	wantsHelp  bool           // the line asks for help
+	unusable   bool           // the line names no command that works
 }
 
 // A flag is a command's input or one of the framework's.
@@ -59,7 +59,7 @@ func (l *commandLine) read(words []string) {
 		if f == nil {
 			continue
 		}
-		l.given[f.Name] = true
+		l.given[f.Name] = len(l.path)
 		if f.reserved && f.Name == "help" {
 			l.startHelp()
 		}
@@ -128,6 +128,13 @@ func (l *commandLine) children() []*agcli.Command {
 
 func onCommandLine(cmd *agcli.Command) bool { return cmd != nil && cmd.Only != agcli.MCP }
 
+// wasGiven reports whether a flag is on the line already. One of the same name before
+// the command's name is not the command's own.
+func (l *commandLine) wasGiven(f *flag) bool {
+	depth, given := l.given[f.Name]
+	return given && (depth == len(l.path) || f.Inherited || f.reserved)
+}
+
 func (l *commandLine) child(word string) *agcli.Command {
 	names := func(name string) bool { return strings.EqualFold(name, word) }
 	for _, cmd := range l.children() {
@@ -149,7 +156,8 @@ func (l *commandLine) scope() []flag {
 		l.flags = append(l.flags, flag{Input: in})
 		if in.Stdin {
 			l.flags = append(l.flags, flag{Input: agcli.Input{
-				Name: in.Name, Flags: []string{"--" + in.Name + "-stdin"}, Switch: true, Help: "Read " + in.Name + " from standard input",
+				Name: in.Name, Flags: []string{"--" + in.Name + "-stdin"}, Switch: true, Hidden: in.Hidden,
+				Help: "Read " + in.Name + " from standard input",
 			}})
 		}
 	}
@@ -178,10 +186,17 @@ func (l *commandLine) Flag(name string, long bool) (argv.Flag, bool) {
 		return l.Flag("help", true)
 	case i < 0:
 		return argv.Flag{}, false
+	case scope[i].Counted || scope[i].Bare != "":
+		return argv.Flag{ID: i, Takes: argv.Attached}, true
 	case scope[i].Switch:
 		return argv.Flag{ID: i, Takes: argv.Boolean}, true
 	}
-	return argv.Flag{ID: i, Takes: argv.Value}, true
+	return argv.Flag{ID: i, Takes: argv.Value, Choices: scope[i].Choices}, true
+}
+
+// IsOperandChoice implements [argv.Scope].
+func (l *commandLine) IsOperandChoice(word string) bool {
+	return slices.ContainsFunc(l.scope(), func(f flag) bool { return len(f.Flags) == 0 && argv.IsChoice(word, f.Choices) })
 }
 
 // flagOf returns the flag that a token names, or nil.

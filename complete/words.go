@@ -32,7 +32,7 @@ type Candidate struct{ Value, Help string }
 func Words(ctx context.Context, app *agcli.App, words []string) Result {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	l := &commandLine{ctx: ctx, app: app, cmd: &agcli.Command{Commands: app.Commands}, given: map[string]bool{}}
+	l := &commandLine{ctx: ctx, app: app, cmd: &agcli.Command{Commands: app.Commands}, given: map[string]int{}}
 	if len(words) == 0 {
 		words = []string{""}
 	}
@@ -64,6 +64,12 @@ func (c *collector) add(value, help string) bool {
 	return true
 }
 
+// skip makes the first n bytes of the word part of the prefix.
+func (c *collector) skip(n int) {
+	c.Prefix += c.word[:n]
+	c.word = c.word[n:]
+}
+
 func unprintable(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 }
@@ -75,7 +81,7 @@ func (l *commandLine) complete(found *collector) {
 	case l.unusable:
 	case l.isRaw():
 		found.Files = true
-	case l.needsValue != nil && !dashed:
+	case l.needsValue != nil && (!dashed || startsChoice(found.word, l.needsValue.Choices)):
 		l.addValues(found, *l.needsValue)
 	case dashed:
 		f, value := l.attachedValue(found.word)
@@ -99,6 +105,11 @@ func (l *commandLine) complete(found *collector) {
 	}
 }
 
+// startsChoice reports whether one of choices starts with word.
+func startsChoice(word string, choices []string) bool {
+	return slices.ContainsFunc(choices, func(choice string) bool { return strings.HasPrefix(choice, word) })
+}
+
 // addCommands offers the children, and reports whether there are any.
 func (l *commandLine) addCommands(found *collector) bool {
 	children := l.children()
@@ -106,7 +117,7 @@ func (l *commandLine) addCommands(found *collector) bool {
 		found.Candidates = make([]Candidate, 0, len(children)+2)
 	}
 	for _, cmd := range children {
-		if !onCommandLine(cmd) || found.add(cmd.Name(), cmd.Summary) {
+		if !onCommandLine(cmd) || cmd.Hidden || cmd.Deprecated != "" || found.add(cmd.Name(), cmd.Summary) {
 			continue
 		}
 		for _, alias := range cmd.Aliases { // a second name only where the first is no match
@@ -129,8 +140,9 @@ func (l *commandLine) addCommands(found *collector) bool {
 func (l *commandLine) addFlags(found *collector) {
 	seen := map[string]bool{}
 	for _, f := range l.scope() {
+		repeats := f.Repeated || f.Counted || f.Pairs
 		for _, spelling := range f.Flags {
-			if !seen[spelling] && (f.Repeated || !l.given[f.Name]) {
+			if !seen[spelling] && !f.Hidden && (repeats || !l.wasGiven(&f)) {
 				found.add(spelling, f.Help)
 			}
 			seen[spelling] = true
@@ -140,11 +152,21 @@ func (l *commandLine) addFlags(found *collector) {
 
 // addValues offers what the inputs can hold.
 func (l *commandLine) addValues(found *collector, inputs ...flag) {
+	if len(inputs) == 1 && !inputs[0].Hidden {
+		switch in := inputs[0]; {
+		case in.File && strings.HasPrefix(found.word, "@"):
+			found.Prefix += "@"
+			found.Files = true
+			return
+		case in.Split:
+			found.skip(strings.LastIndexByte(found.word, ',') + 1)
+		}
+	}
 	seen := map[string]bool{}
 	for _, in := range inputs {
 		values := in.Choices
 		switch {
-		case in.Secret:
+		case in.Secret || in.Hidden:
 			continue
 		case in.Complete != nil:
 			values = callComplete(l.ctx, in.Complete, found.word)
@@ -155,8 +177,8 @@ func (l *commandLine) addValues(found *collector, inputs ...flag) {
 			found.Files = true
 		}
 		for _, value := range values {
-			// Alone in a word, a value with a dash would be read as a flag.
-			if !seen[value] && (found.Prefix != "" || l.flagsEnded || !argv.IsFlag(value, l)) {
+			// Alone in a word, a value with a dash would be read as a flag, unless it is declared.
+			if !seen[value] && (found.Prefix != "" || l.flagsEnded || slices.Contains(in.Choices, value) || !argv.IsFlag(value, l)) {
 				seen[value] = found.add(value, "")
 			}
 		}
@@ -183,7 +205,7 @@ func possibleOperands(inputs []agcli.Input, index int) (possible []flag) {
 	var required, optional int // how many of each stand before in
 	repeats := false
 	for _, in := range operands {
-		repeats = repeats || in.Repeated
+		repeats = repeats || in.Repeated || in.Pairs
 		first := required + optional // an optional input waits for the optional ones before it
 		if in.Required {
 			first = required

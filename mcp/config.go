@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/cmdline"
 	"github.com/agcli-go/agcli/internal/environ"
 	"github.com/agcli-go/agcli/internal/jsonw"
 )
@@ -152,6 +153,9 @@ func stdioEntry(ctx context.Context, c *agcli.Call, client string, ownBinary boo
 			text := pin{Input: p.Input, value: value}.text()
 			if p.Secret || agcli.Redact("", text) != text {
 				return nil, badFlag(p.Flags[0]+" holds a secret, which does not belong in an entry", "Leave it out, and give it to the server in its environment.")
+			}
+			if value.Type == gjson.String {
+				text = cmdline.Escape(text, p.Split, p.File)
 			}
 			args = append(args, p.Flags[0]+"="+text)
 		}

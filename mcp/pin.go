@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -52,6 +53,19 @@ func fixedValues(pins []pin) map[string]json.RawMessage {
 		values[p.Name] = json.RawMessage(p.value.Raw)
 	}
 	return values
+}
+
+// pinsFor returns the pins under the names that they have in a command, which may shadow them.
+func pinsFor(op agcli.Operation, pins []pin) []pin {
+	pins = slices.Clone(pins)
+	for i := range pins {
+		declared := pins[i].Name
+		// The app's flags come first.
+		if j := slices.IndexFunc(op.Inputs, func(in agcli.Input) bool { return cmp.Or(in.DeclaredAs, in.Name) == declared }); j >= 0 {
+			pins[i].Name = op.Inputs[j].Name
+		}
+	}
+	return pins
 }
 
 // isPinned reports whether the flag with this key is among the pins.

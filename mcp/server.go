@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -36,6 +37,7 @@ type server struct {
 	proto  *mcpgo.MCPServer
 
 	tools        []*tool
+	hidden       []*tool // can be called by name, but are not listed
 	byName, byOp map[string]*tool
 	searchApp    *agcli.App // the fixed tools of search mode, or nil
 	outputs      *outputServer
@@ -58,7 +60,8 @@ func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, st
 	if len(broken) > 0 {
 		about += "\nThese groups of commands failed to load and are missing: " + strings.Join(broken, ", ") + "."
 	}
-	s.proto = mcpgo.NewMCPServer(app.Name, version(app), mcpgo.WithInstructions(about),
+	hooks := &mcpgo.Hooks{}
+	s.proto = mcpgo.NewMCPServer(app.Name, version(app), mcpgo.WithInstructions(about), mcpgo.WithHooks(hooks),
 		mcpgo.WithToolCapabilities(false), mcpgo.WithResourceCapabilities(false, false))
 	s.proto.AddResourceTemplate(outputTemplate(), s.outputs.read)
 
@@ -66,7 +69,11 @@ func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, st
 		s.addSearchTools(ctx)
 		return s, nil
 	}
-	for _, t := range s.tools {
+	// A filter would also refuse the calls.
+	hooks.AddAfterListTools(func(_ context.Context, _ any, _ *proto.ListToolsRequest, list *proto.ListToolsResult) {
+		list.Tools = slices.DeleteFunc(list.Tools, func(d proto.Tool) bool { return s.byName[d.Name].Hidden })
+	})
+	for _, t := range slices.Concat(s.tools, s.hidden) {
 		if len(t.name) > longToolName {
 			s.logf("the tool name %s has over %d characters; with a client's prefix it may be refused", t.name, longToolName)
 		}

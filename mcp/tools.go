@@ -92,7 +92,11 @@ func (s *server) selectTools(catalog []agcli.Operation, opts Options, pins []pin
 		if other := s.byName[t.name]; other != nil {
 			return nil, agcli.BadDefinition("the commands %q and %q would both be the tool %s", other.Op, t.Op, t.name)
 		}
-		s.tools = append(s.tools, t)
+		if op.Hidden {
+			s.hidden = append(s.hidden, t)
+		} else {
+			s.tools = append(s.tools, t)
+		}
 		s.byName[t.name] = t
 		s.byOp[t.Op] = t
 	}
@@ -122,7 +126,7 @@ func newTool(op agcli.Operation, opts Options, pins []pin) (*tool, error) {
 	if len(pins) == 0 && !slices.ContainsFunc(op.Inputs, func(in agcli.Input) bool { return portableName(in.Name) != in.Name }) {
 		return t, nil
 	}
-	return t, t.adaptInput(pins)
+	return t, t.adaptInput(pinsFor(op, pins))
 }
 
 // adaptInput takes the pinned flags out of the input schema and renames the keys

@@ -251,3 +251,42 @@ func TestARequiredAppWideFlagComesFromTheServerOrTheCall(t *testing.T) {
 	assert.True(t, s.call("get", "{}").Get("ok").Bool())
 	assert.False(t, s.tools().Get("0.inputSchema.required").Exists())
 }
+
+func TestWhatIsHiddenRunsButIsNotListed(t *testing.T) {
+	for _, args := range [][]string{nil, {"--max-tools", "1"}} {
+		app := tree(nil, "debug", "dated", "get [--trace]", "put")
+		for _, cmd := range app.Commands {
+			cmd.Hidden = cmd.Name() == "debug"
+			if cmd.Name() == "dated" {
+				cmd.Deprecated = "use get"
+			}
+			if cmd.Name() == "get" {
+				cmd.Params = map[string]agcli.Param{"trace": {Hidden: true}}
+			}
+		}
+		s := connect(t, app, args...)
+		listing, call := s.tools().Raw, s.call
+		if args != nil {
+			listing = s.call("search", "{}").Raw + s.call("describe", `{"command":"get"}`).Raw
+			call = func(name, arguments string) gjson.Result {
+				return s.call("call_write", `{"command":"`+name+`","arguments":`+arguments+`}`)
+			}
+		}
+		assert.Contains(t, listing, "put")
+		assert.NotRegexp(t, "debug|dated|trace", listing)
+		assert.True(t, call("debug", "{}").Get("ok").Bool())
+		assert.True(t, call("get", `{"trace":true}`).Get("ok").Bool())
+		assert.Contains(t, call("dated", "{}").Get("warnings.0").Str, "is deprecated: use get")
+	}
+}
+
+func TestAPinLeavesTheFlagThatShadowsIt(t *testing.T) {
+	app := tree(nil, "get [--tenant <own>]")
+	app.Flags = "[--tenant <name>]"
+	s := connect(t, app, "--tenant", "a")
+	properties := texts(s.tools().Get("0.inputSchema.properties.@keys"))
+	assert.Contains(t, properties, "tenant")
+	assert.NotContains(t, properties, "global-tenant")
+	assert.True(t, s.call("get", `{"tenant":"b"}`).Get("ok").Bool())
+	assert.EqualValues(t, agcli.ExitDenied, s.call("get", `{"global-tenant":"b"}`).Get("exit_code").Int())
+}

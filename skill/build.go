@@ -57,6 +57,7 @@ func build(ctx context.Context, app *agcli.App, opts *Options) (*skill, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.root.Inputs = listed(s.root.Inputs)
 	s.name = cmp.Or(s.opts.Name, slug(app.Name))
 	if s.name == "" || s.name != slug(s.name) {
 		return nil, agcli.BadDefinition("Options.Name must be 1 to %d lower-case letters, digits and single hyphens, not %q", maxName, s.name)
@@ -120,7 +121,7 @@ func (s *skill) collect(ctx context.Context) error {
 	for _, op := range catalog {
 		omitted := slices.Contains(s.opts.Omit, op.Op)
 		switch {
-		case op.Only == agcli.MCP, slices.ContainsFunc(s.opts.Omit, func(group string) bool { return strings.HasPrefix(op.Op, group+" ") }):
+		case op.Only == agcli.MCP, op.Hidden, slices.ContainsFunc(s.opts.Omit, func(group string) bool { return strings.HasPrefix(op.Op, group+" ") }):
 			continue
 		case op.Error != "" && !omitted:
 			if _, err := s.app.Describe(ctx, op.Op); errors.Is(err, errors.ErrUnsupported) {
@@ -132,6 +133,7 @@ func (s *skill) collect(ctx context.Context) error {
 		}
 		top, _, _ := strings.Cut(op.Op, " ")
 		seen[strings.ToLower(op.Op)] = true
+		op.Inputs = listed(op.Inputs)
 		branches[top] = append(branches[top], command{op, omitted})
 	}
 	if len(broken) > 0 {
@@ -144,6 +146,11 @@ func (s *skill) collect(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// listed returns the inputs that callers are told of.
+func listed(inputs []agcli.Input) []agcli.Input {
+	return slices.DeleteFunc(inputs, func(in agcli.Input) bool { return in.Hidden })
 }
 
 // slug returns the nearest valid name of a skill, which is also a safe name for a file.

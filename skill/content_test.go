@@ -69,7 +69,7 @@ func TestContent(t *testing.T) {
 		},
 		"references/commands.md": {
 			"(confirm, stream, also named `up`)", "- `<tag>` (string, required, or `$TAG`): Names the release\n",
-			"(at least 1, at most 9, default `2`)", "- `--zone <eu|us>` (repeatable)", "(or `--token-stdin`, secret)",
+			"- `--count, -c <n>` (integer, at least 1, at most 9, default `2`)", "- `--zone <eu|us>` (repeatable)", "(or `--token-stdin`, secret)",
 			"```text\nTakes a while.\n```", "```sh\napp deploy v1 --confirm\n```",
 		},
 		"references/schemas.json": {"\n" + `{"command":"deploy","input":{"type":"object"`, `"output":{"type":"object","properties":{"URL":{"type":"string"}}}},` + "\n"},
@@ -179,5 +179,29 @@ func TestAnOmittedGroupIsNeverLoaded(t *testing.T) {
 	require.Equal(t, agcli.ExitOK, app.Run(t.Context(), []string{"skill", "show"}, agcli.IO{Stdout: &out}), out.String())
 	for _, op := range opts.Omit {
 		assert.Contains(t, out.String(), "`app help "+op+"`: Asks a backend")
+	}
+}
+
+func TestTheSkillShowsFormsAndLeavesOutWhatIsHidden(t *testing.T) {
+	hidden, dated := command("debug"), command("dated")
+	hidden.Hidden = true
+	dated.Deprecated = "use put"
+	put := command("put [--label <k=v>]... [--color[=<when>]] [--zone <z>] [--trace]")
+	put.Params = map[string]agcli.Param{
+		"label": {Map: true, Split: true, File: true}, "color": {Bare: "on", Choices: []string{"on", "off"}}, "trace": {Hidden: true},
+	}
+	app := appOf(nil, hidden, dated, put)
+	app.Flags = "[--zone <name>] [--stale]"
+	app.Params = map[string]agcli.Param{"stale": {Deprecated: "leave it out"}}
+	_, own := generate(t, app)
+	files := tree(t, own)
+	for _, entry := range []string{
+		"- `--label <k=v>` (object, repeatable, or joined by commas, or `@file`)", "- `--color[=<when>]` (one of `on`, `off`, alone `on`)",
+		"- `--zone <z>`", "- `--global-zone <name>`",
+	} {
+		assert.Contains(t, files["references/commands.md"], entry)
+	}
+	for name, text := range files {
+		assert.NotRegexp(t, "debug|dated|trace|--stale", text, name)
 	}
 }

@@ -69,7 +69,7 @@ func (s *skill) section(c command) (p page) {
 	}
 	// A raw command's words are in its usage, and the app's flags are listed once.
 	own := slices.DeleteFunc(slices.Clone(c.Inputs), func(in agcli.Input) bool {
-		return c.Raw && !in.Inherited || slices.ContainsFunc(s.root.Inputs, func(wide agcli.Input) bool { return wide.Name == in.Name })
+		return c.Raw && !in.Inherited || in.Inherited && slices.ContainsFunc(s.root.Inputs, func(wide agcli.Input) bool { return wide.Name == in.Name })
 	})
 	p.add(labelled(codeSpan(oneLine(c.Usage)), facts, ""), bullets(inputEntries(own)))
 	if strings.TrimSpace(c.Details) != "" {
@@ -89,14 +89,21 @@ func inputEntries(list []agcli.Input) (entries []string) {
 				notes = append(notes, note)
 			}
 		}
-		note(len(in.Flags) == 0 && len(in.Choices) == 0, in.Type)
-		note(len(in.Flags) == 0 && len(in.Choices) > 0, "one of "+codeSpans(in.Choices))
+		isOperand := len(in.Flags) == 0
+		note(len(in.Choices) == 0 && (isOperand || in.Placeholder != "" && in.Type != "string"), in.Type)
+		note(len(in.Choices) > 0 && (isOperand || in.Placeholder != "" && !strings.Contains(in.Placeholder, "|")), "one of "+codeSpans(in.Choices))
 		note(in.Required, "required")
-		note(in.Repeated, "repeatable")
+		note(in.Repeated || in.Pairs || in.Counted, "repeatable")
+		note(in.Split, "or joined by commas")
+		note(in.Bare != "", "alone "+codeSpan(in.Bare))
+		note(in.Pattern != "", "matches "+codeSpan(in.Pattern))
+		note(in.MinLength > 0, fmt.Sprintf("length at least %d", in.MinLength))
+		note(in.MaxLength > 0, fmt.Sprintf("length at most %d", in.MaxLength))
 		note(in.Min != "", "at least "+in.Min)
 		note(in.Max != "", "at most "+in.Max)
 		note(in.Default != nil, "default "+codeSpan(string(in.Default)))
 		note(in.Env != "", "or "+codeSpan("$"+in.Env))
+		note(in.File, "or `@file`")
 		note(in.Stdin, "or "+codeSpan("--"+in.Name+"-stdin"))
 		note(in.Secret, "secret")
 		entries = append(entries, labelled(spelling(in), notes, in.Help))
@@ -107,13 +114,16 @@ func inputEntries(list []agcli.Input) (entries []string) {
 // spelling returns an input as a caller writes it.
 func spelling(in agcli.Input) string {
 	flags := strings.Join(in.Flags, ", ")
+	value := cmp.Or(in.Placeholder, "<"+cmp.Or(strings.Join(in.Choices, "|"), in.Type)+">")
 	switch {
 	case flags == "":
-		return codeSpan("<" + in.Name + ">")
+		return codeSpan(cmp.Or(in.Placeholder, "<"+in.Name+">"))
 	case in.Switch:
 		return codeSpan(flags)
+	case in.Bare != "":
+		return codeSpan(flags + "[=" + value + "]")
 	}
-	return codeSpan(flags + " <" + cmp.Or(strings.Join(in.Choices, "|"), in.Type) + ">")
+	return codeSpan(flags + " " + value)
 }
 
 // writeSchemas writes one command a line, so that grep finds all of it.

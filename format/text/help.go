@@ -155,7 +155,9 @@ func (p *page) morePages(help *object, shown int) {
 
 // traits returns what is worth knowing of a command beside its description.
 func traits(command *object) []string {
-	list := []string{labelled("alias", command.take("aliases")), labelled("needs", command.take("needs"))}
+	list := []string{
+		labelled("alias", command.take("aliases")), labelled("needs", command.take("needs")), labelled("deprecated:", command.take("deprecated")),
+	}
 	if command.take("raw").Bool() {
 		list = append(list, "raw")
 	}
@@ -195,36 +197,56 @@ func paramTerm(param *object) term {
 	}
 	var notes []string
 	name, isSwitch, required := strings.Join(flags, ", "), param.take("switch").Bool(), param.take("required").Bool()
+	placeholder, choiceList, bare := param.take("placeholder").Str, param.take("choices"), param.take("bare")
 	switch {
 	case len(flags) == 0:
-		if name = "<" + key + ">"; kind != "string" {
+		if name = cmp.Or(placeholder, "<"+key+">"); kind != "string" {
 			notes = append(notes, kind)
 		}
 		if !required {
 			notes = append(notes, "optional")
 		}
 	case !isSwitch:
-		name += " <" + kind + ">"
+		if placeholder != "" && kind != "string" {
+			notes = append(notes, kind)
+		}
+		if choiceList.Exists() {
+			kind = key
+		}
+		placeholder = cmp.Or(placeholder, "<"+kind+">")
+		if bare.Exists() {
+			name += "[=" + placeholder + "]"
+		} else {
+			name += " " + placeholder
+		}
 		fallthrough
 	default:
 		if required {
 			notes = append(notes, "required")
 		}
 	}
-	if param.take("repeated").Bool() {
-		name += "..."
+	for _, way := range [...]string{"repeated", "counted", "pairs"} {
+		if param.take(way).Bool() {
+			name += "..."
+		}
 	}
 	if param.take("secret").Bool() {
 		notes = append(notes, "secret")
 	}
-	notes = append(notes, choices(param.take("choices")))
+	notes = append(notes, choices(choiceList), labelled("alone", bare))
+	if param.take("split").Bool() {
+		notes = append(notes, "commas separate values")
+	}
+	if param.take("file").Bool() {
+		notes = append(notes, "@file reads it")
+	}
 	if param.take("stdin").Bool() {
 		notes = append(notes, "--"+key+"-stdin reads it")
 	}
 	description := param.take("description").Str
 	param.drop("inherited")
-	for _, m := range param.rest() { // default, min, max and env
-		notes = append(notes, labelled(m.key, m.value))
+	for _, m := range param.rest() { // such as default, min, max and env
+		notes = append(notes, labelled(strings.ReplaceAll(m.key, "_", " "), m.value))
 	}
 	return term{escape(name), remark(description, notes...), cyan}
 }

@@ -342,3 +342,18 @@ func TestStream(t *testing.T) {
 	out, _ = call(text.OnTerminal(40), cmd, "--full")
 	assert.Contains(t, out, "a name that is too long\n")
 }
+
+func TestHelpShowsTheAuthorsPlaceholders(t *testing.T) {
+	app := newApp(text.OnTerminal(120))
+	app.Commands = []*agcli.Command{{
+		Usage: "put FILE [--label <k=v>]... [--color[=<when>]] [-v]...", Deprecated: "use set", Handler: app.Commands[0].Handler,
+		Params: map[string]agcli.Param{"label": {Map: true, Split: true, File: true}, "color": {Bare: "on", MaxLength: 3}},
+	}}
+	out, _ := run(app, "help", "put")
+	for _, want := range []string{
+		`deprecated: use set`, `\n  FILE`, `--label <k=v>\.\.\. +object; commas separate values; @file reads it`,
+		`--color\[=<when>\] +alone on; max length 3`, `-v\.\.\.`,
+	} {
+		assert.Regexp(t, want, out)
+	}
+}

@@ -3,7 +3,9 @@
 package argv
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/agcli-go/agcli/internal/usage"
@@ -18,6 +20,7 @@ const (
 	Value                 // a value
 	Optional              // a value, unless a flag or the end follows
 	Nothing               // not even =true
+	Attached              // a value after =, or else nothing
 )
 
 // A Flag is what the scanner needs to know of a declared flag.
@@ -25,11 +28,21 @@ type Flag struct {
 	// ID is for the Scope to recognise the flag by. The scanner only passes it on.
 	ID    int
 	Takes Takes
+	// Choices are values that the flag is known to take.
+	Choices []string
+}
+
+// IsChoice reports whether word is one of choices, or a list that starts with one.
+func IsChoice(word string, choices []string) bool {
+	first, _, _ := strings.Cut(word, ",")
+	return slices.Contains(choices, word) || slices.Contains(choices, first)
 }
 
 // A Scope finds the flags that may stand at the current place.
 type Scope interface {
 	Flag(name string, long bool) (Flag, bool)
+	// IsOperandChoice reports whether an operand declares word as one of its choices.
+	IsOperandChoice(word string) bool
 }
 
 // Kind classifies a token.
@@ -43,7 +56,7 @@ const (
 	Malformed             // --=x
 	NoValue               // a value flag with nothing to take
 	Surplus               // a value on a flag that takes none
-	Ambiguous             // a boolean followed by the word true or false
+	Ambiguous             // a flag that never takes the next word, followed by one of its values
 )
 
 // A Token is one word or flag.
@@ -97,14 +110,31 @@ func (s *Scanner) Next(scope Scope) (Token, bool) {
 
 // IsFlag reports whether word is read as a flag, or is "--".
 func IsFlag(word string, scope Scope) bool {
-	if len(word) < 2 || word[0] != '-' {
+	if len(word) < 2 || word[0] != '-' || isProse(word) {
 		return false
+	}
+	if word != "--" && scope.IsOperandChoice(word) { // It wins over all but a flag's exact name.
+		_, declared := scope.Flag(strings.TrimPrefix(word[1:], "-"), word[1] == '-')
+		return declared
 	}
 	if digits := strings.TrimPrefix(word[1:], "."); digits != "" && '0' <= digits[0] && digits[0] <= '9' {
 		_, declared := scope.Flag(word[1:2], false)
 		return declared
 	}
 	return true
+}
+
+// isProse reports whether a word that starts with a dash is no attempt at a flag,
+// such as "- fix this" or "-----BEGIN KEY-----". "---force" and "-?" are attempts.
+func isProse(word string) bool {
+	rest := strings.TrimLeft(word, "-")
+	dashes := len(word) - len(rest)
+	if rest == "" {
+		return dashes > 2
+	}
+	first, _ := utf8.DecodeRuneInString(rest)
+	startsLikeFlag := dashes <= 2 && (unicode.IsLetter(first) || unicode.IsDigit(first) || first == '_' || first == '=')
+	return !startsLikeFlag && strings.ContainsFunc(rest, unicode.IsSpace)
 }
 
 func (s *Scanner) long(word string, scope Scope) Token {
@@ -177,11 +207,19 @@ func (s *Scanner) finish(t Token, scope Scope) Token {
 		}
 		return t
 	}
-	next, follows := "", s.Pos < len(s.Args) && !IsFlag(s.Args[s.Pos], scope)
-	if follows {
+	var next string
+	var follows, isChoice bool
+	if s.Pos < len(s.Args) && s.Args[s.Pos] != "--" {
 		next = s.Args[s.Pos]
+		isChoice = IsChoice(next, t.Flag.Choices)
+		follows = isChoice || !IsFlag(next, scope)
 	}
 	switch t.Flag.Takes {
+	case Attached:
+		if !isChoice {
+			return t
+		}
+		t.Kind = Ambiguous
 	case Value, Optional:
 		if !follows {
 			if t.Flag.Takes == Value {

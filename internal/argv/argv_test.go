@@ -23,6 +23,8 @@ func (s scope) Flag(name string, long bool) (argv.Flag, bool) {
 	return argv.Flag{ID: 7, Takes: takes}, found
 }
 
+func (scope) IsOperandChoice(word string) bool { return word == "-desc" || word == "-a" }
+
 var flags = scope{
 	"--all": argv.Boolean, "--name": argv.Value, "--select": argv.Optional, "--help": argv.Nothing,
 	"-a": argv.Boolean, "-h": argv.Nothing, "-n": argv.Value, "-4": argv.Boolean,

@@ -17,14 +17,14 @@ import (
 func (a *Arguments) Inherit(params *spec.Set, from *Arguments, fromParams *spec.Set, levels int) {
 	for i := range params.Params {
 		p := &params.Params[i]
-		if p.Level >= levels || p.Implicit() || fromParams.At(p.Level, p.Place) == nil {
+		if p.Level >= levels || p.Implicit() || fromParams.Same(p) == nil {
 			continue
 		}
 		taken := func(place int) bool {
 			rival := params.At(p.Level, place)
 			return rival != nil && a.values[rival.Key].supplied()
 		}
-		value := from.values[p.Key]
+		value := from.values[fromParams.Same(p).Key]
 		if value.FromCaller() && !taken(p.Place) && !params.Usages[p.Level].Excluded(p.Place, taken) {
 			a.SetValue(p.Key, Value{Source: Caller, Sent: value.JSON})
 		}

@@ -33,6 +33,8 @@ type Value struct {
 	// the parameter was given, or as JSON.
 	Texts []string
 	Sent  string
+	// Saved is the path of a file that holds Sent, until that is read.
+	Saved string
 
 	// JSON is the valid and canonical value. It is "" until the value is bound.
 	JSON string
@@ -87,6 +89,22 @@ func (a *Arguments) SetValue(key string, v Value) {
 		a.values = map[string]Value{}
 	}
 	a.values[key] = v
+}
+
+// Descend moves the values of the flags that a command shadows to their new keys.
+// The command has the parameters to, and its group has those from.
+func (a *Arguments) Descend(from, to *spec.Set) {
+	for i := range from.Params {
+		old := &from.Params[i]
+		v, given := a.values[old.Key]
+		if !given {
+			continue
+		}
+		if p := to.Same(old); p != nil && p.Key != old.Key {
+			delete(a.values, old.Key)
+			a.values[p.Key] = v
+		}
+	}
 }
 
 // ClearValues removes the values of all parameters, and keeps the reserved flags.

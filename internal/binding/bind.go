@@ -2,7 +2,6 @@ package binding
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -147,7 +146,7 @@ func (b *Binder) takeSharedFlag(p *spec.Param) {
 }
 
 // chosen reports whether a parameter counts for the usage's rules. A false
-// switch and an empty list choose nothing.
+// switch, an empty list and a count of zero choose nothing.
 func (b *Binder) chosen(p *spec.Param) bool {
 	if p == nil {
 		return false
@@ -155,7 +154,8 @@ func (b *Binder) chosen(p *spec.Param) bool {
 	v := b.Args.Value(p.Key)
 	falseSwitch := v.JSON == "false" && !p.Value && !p.Negatable
 	emptyList := v.JSON == "[]" && p.Repeated
-	return v.Open || v.supplied() && !falseSwitch && !emptyList
+	zeroCount := v.JSON == "0" && p.Counted
+	return v.Open || v.supplied() && !falseSwitch && !emptyList && !zeroCount
 }
 
 // chosenAt returns the tests that a level's rules need, by a parameter's place:
@@ -184,7 +184,7 @@ func (b *Binder) fillFromOutside(level int) {
 		p := &b.Scope.Params[i]
 		fixed := ""
 		if level == 0 {
-			fixed = string(b.Fixed[p.Key])
+			fixed = string(b.Fixed[p.DeclaredKey()])
 		}
 		if p.Level != level || fixed == "" && p.Meta.Env == "" {
 			continue
@@ -239,78 +239,6 @@ func (b *Binder) fillDefaults(level int) {
 		v.JSON = reader.Text(p.Node, p.Meta.Default, p.ValuePlace()) // It was checked with the definition.
 		b.Args.SetValue(p.Key, v)
 		b.texts = append(b.texts, reader.Texts...)
-	}
-}
-
-// validate checks v against p's type, and stores it in its canonical form.
-func (b *Binder) validate(p *spec.Param, v Value) {
-	reader := schema.Reader{FromGo: b.FromGo, SkipBlank: v.Sent != "" && !b.FromGo}
-	place := p.ValuePlace()
-	switch {
-	case v.Sent != "":
-		v.JSON = reader.Value(p.Node, v.Sent, place)
-	case p.Repeated && v.Source != Env:
-		v.JSON = reader.List(p.Node, v.Texts, place)
-	default:
-		v.JSON = reader.Text(p.Node, v.Texts[0], place)
-	}
-	v.Unreadable = reader.Opaque
-	if b.FromGo && p.Repeated && v.JSON == "[]" && p.Meta.Default == "" && p.Meta.Env == "" {
-		v = Value{} // On a command line, a list of nothing is absent.
-	}
-	b.Args.SetValue(p.Key, v)
-
-	masked := isMasked(v.JSON)
-	for _, text := range reader.Texts {
-		text.Operand = p.Operand
-		masked = masked || isMasked(text.Text)
-		b.texts = append(b.texts, text)
-	}
-	if len(reader.Problems) == 0 && !masked {
-		return
-	}
-	code, name := "INVALID_FLAG", b.Names.NameParam(p)
-	if p.Operand {
-		code = "INVALID_ARG"
-	}
-	if v.Source == Env {
-		name = fmt.Sprintf("$%s (for %s)", p.Meta.Env, name)
-	}
-	if masked {
-		b.reportMasked(code, p.Key, name)
-	} else {
-		b.reportValue(code, p.Key, name, reader.Problems, p.Operand && b.Args.OperandsMayBeSecret(b.Scope.Set))
-	}
-}
-
-func isMasked(text string) bool { return strings.Contains(text, secret.Redacted) }
-
-// reportMasked refuses a value that was copied from an answer with its mask in it.
-func (b *Binder) reportMasked(code, key, name string) {
-	b.Args.Problems.Add(code, key, name+" holds "+secret.Redacted+", which answers show in place of a secret",
-		"Give the real value for "+name+".")
-}
-
-// reportValue adds what is wrong with one value to the problems. With hide, it
-// repeats no part of the value.
-func (b *Binder) reportValue(code, key, name string, found []schema.Problem, hide bool) {
-	for _, p := range found {
-		if hide {
-			p = schema.Problem{Path: p.Path, Rule: p.Rule}
-		}
-		subject := name + p.Path
-		message := subject + " " + p.Rule
-		fix := message + "."
-		if p.Why != "" {
-			message = strings.TrimSpace(subject+" "+p.Got) + " " + p.Rule + ": " + p.Why
-			fix = "Correct " + subject + ": " + p.Why + "."
-		} else if p.Got != "" {
-			message += ", not " + p.Got
-		}
-		if p.Near != "" {
-			fix = fmt.Sprintf("Did you mean %q? %s", p.Near, fix)
-		}
-		b.Args.Problems.Add(code, key+p.Path, message, fix)
 	}
 }
 

@@ -32,7 +32,7 @@ func (b *Binder) ReadJSON(object, command string) (stdin string, ok bool) {
 		return "", false
 	}
 	jsonw.Each(object, func(key, member string) bool {
-		p := b.Scope.Find(key)
+		p := b.Scope.FindAny(key)
 		switch {
 		case p != nil && p.Shared == nil:
 			b.readParam(p, member)
@@ -40,7 +40,9 @@ func (b *Binder) ReadJSON(object, command string) (stdin string, ok bool) {
 			b.Args.RawWords = jsonw.Texts(b.readRawMember(key, &schema.Strings, member))
 		case b.Scope.Raw && key == spec.RawStdinKey && !b.FromGo:
 			stdin = jsonw.Text(b.readRawMember(key, &schema.Text, member))
-		case p != nil || b.takesFlag(key):
+		case p != nil:
+			b.readFlag(p.Shared, member)
+		case b.takesFlag(key):
 			b.readFlag(b.Scope.Table.Named(key), member)
 		default:
 			fix := ""

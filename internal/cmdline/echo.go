@@ -50,7 +50,7 @@ func (l *Line) FindSecrets(mask *secret.Mask) {
 		v := secret.Value{Text: l.words[i][n.valueStart:], Operand: n.role == roleOperand}
 		if p := n.param; p != nil {
 			v.Name = p.Key
-			v.Secret = p.Secret
+			v.Secret = p.Secret && !binding.NamesFile(p, v.Text) // The secret is in the file.
 			// JSON is not echoed until validation has looked inside it.
 			v.Public = !p.Secret && (p.Meta.NotSecret || p.Node.Scalar().Kind >= schema.Array)
 		}
@@ -78,7 +78,7 @@ func (l *Line) Echo(program string, known Knowledge) string {
 		name, value := shown[i][:n.valueStart], shown[i][n.valueStart:]
 		switch {
 		case n.role == roleName:
-		case l.hides(n, known):
+		case l.hides(n, value, known):
 			shown[i] = name + secret.Redacted
 		default:
 			shown[i] = name + known.Mask.Repeated(value)
@@ -88,7 +88,7 @@ func (l *Line) Echo(program string, known Knowledge) string {
 }
 
 // hides reports whether a value must be left out whole.
-func (l *Line) hides(n note, known Knowledge) bool {
+func (l *Line) hides(n note, value string, known Knowledge) bool {
 	if n.role == roleHidden || l.HideValues || known.Mask.Full() {
 		return true
 	}
@@ -100,11 +100,14 @@ func (l *Line) hides(n note, known Knowledge) bool {
 	if n.param == nil {
 		return false
 	}
-	p := known.Params.Find(n.param.Key)
-	if p == nil || p.Level != n.param.Level || p.Secret { // It is secret, or a flag that the command does not inherit.
+	p := known.Params.Same(n.param)
+	if p == nil || p.Secret { // It is secret, or a flag that the command does not inherit.
 		return true
 	}
-	if p.Node.Scalar().Kind < schema.Array {
+	if p.Node.Split && strings.Contains(value, `""`) { // The mask does not know a secret with its quotes doubled.
+		return !known.Valid || !known.Mask.Empty()
+	}
+	if p.Node.Scalar().Kind < schema.Array || binding.NamesFile(p, value) {
 		return false
 	}
 	// JSON can hold secrets that only reading it finds or, under the author's own

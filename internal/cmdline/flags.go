@@ -4,9 +4,8 @@
 package cmdline
 
 import (
-	"strings"
-
 	"github.com/agcli-go/agcli/internal/argv"
+	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/spec"
 )
 
@@ -17,6 +16,7 @@ type spelling struct {
 	takes    argv.Takes
 	negated  bool // --no-<name>
 	stdin    bool // --<name>-stdin
+	saved    bool // --<name>-saved
 }
 
 // flagsOf looks up the flags of a scope.
@@ -25,25 +25,49 @@ type flagsOf struct{ spec.Scope }
 // Flag implements [argv.Scope].
 func (f *flagsOf) Flag(name string, long bool) (argv.Flag, bool) {
 	found, ok := f.lookUp(name, long)
-	return argv.Flag{Takes: found.takes}, ok
+	flag := argv.Flag{Takes: found.takes}
+	if p := found.param; p != nil && p.Value && !found.saved {
+		flag.Choices = p.Node.Scalar().ChoiceTexts()
+		if p.OptionalValue && !p.Secret {
+			flag.Choices = append(flag.Choices, p.Meta.Bare)
+		}
+		if p.OptionalValue && p.Node.Kind == schema.Boolean {
+			flag.Choices = append(flag.Choices, "true", "false")
+		}
+	}
+	return flag, ok
+}
+
+// IsOperandChoice implements [argv.Scope].
+func (f *flagsOf) IsOperandChoice(word string) bool {
+	for i := range f.Params {
+		if p := &f.Params[i]; p.Operand && argv.IsChoice(word, p.Node.Scalar().ChoiceTexts()) {
+			return true
+		}
+	}
+	return false
 }
 
 // lookUp prefers the command's parameters to the reserved flags.
 func (f *flagsOf) lookUp(name string, long bool) (spelling, bool) {
 	for i := range f.Params {
 		p := &f.Params[i]
-		plain := long && name == p.Long || !long && name == p.Short
+		plain := long && p.HasLong(name) || !long && name == p.Short
 		switch {
 		case plain && p.Shared != nil:
 			return spelling{reserved: p.Shared, takes: argv.Boolean}, true
+		case plain && (p.OptionalValue || p.Counted):
+			return spelling{param: p, takes: argv.Attached}, true
 		case plain && p.Value:
 			return spelling{param: p, takes: argv.Value}, true
 		case plain:
 			return spelling{param: p, takes: argv.Boolean}, true
-		case long && p.Negatable && strings.HasPrefix(name, "no-") && name[len("no-"):] == p.Long:
+		case long && p.HasNegation(name):
 			return spelling{param: p, takes: argv.Boolean, negated: true}, true
 		case long && p.IsStdinFlag(name):
 			return spelling{param: p, takes: argv.Nothing, stdin: true}, true
+		case long && p.IsSavedFlag(name):
+			return spelling{param: p, takes: argv.Value, saved: true}, true
 		}
 	}
 	for i := range f.Table {

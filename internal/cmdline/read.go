@@ -1,6 +1,7 @@
 package cmdline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -28,6 +29,8 @@ type Reader struct {
 	suspect int
 	// missingValue is the index of the word that stands where a flag's value should, or -1.
 	missingValue int
+	// alone holds the flags that were given without their optional value, by the index of the next word.
+	alone map[int]string
 }
 
 // NewReader returns a reader of words that adds to args.
@@ -136,11 +139,15 @@ func (r *Reader) setFlag(token *argv.Token) {
 	}
 	if token.HasValue {
 		r.markValue(token, roleValue)
+	}
+	if token.HasValue && !flag.saved {
 		r.Line.notes[token.At].param = flag.param
 	}
 	text := token.Value
 	if flag.takes == argv.Boolean || flag.takes == argv.Nothing {
 		text = switchText(token, flag.negated)
+	} else if flag.takes == argv.Attached && !token.HasValue {
+		text = r.textAlone(token, flag.param)
 	}
 	var conflict bool
 	switch f := flag.reserved; {
@@ -155,6 +162,18 @@ func (r *Reader) setFlag(token *argv.Token) {
 	if conflict {
 		r.args.Problems.AddRepeated(token.Name, token.Spelling())
 	}
+}
+
+// textAlone returns the value of a counted flag, or one with an optional value, that has none attached.
+func (r *Reader) textAlone(token *argv.Token, p *spec.Param) string {
+	if r.alone == nil {
+		r.alone = map[int]string{}
+	}
+	r.alone[token.At+1] = token.Spelling()
+	if p.Counted {
+		return "1"
+	}
+	return p.Meta.Bare
 }
 
 // switchText returns "true" or "false", or else what was typed, for binding to refuse.
@@ -174,7 +193,10 @@ func (r *Reader) setParam(flag spelling, text string) (conflict bool) {
 	switch {
 	case flag.stdin:
 		v.Source = binding.Stdin
-	case len(v.Texts) == 0 || flag.param.Repeated:
+	case flag.saved:
+		conflict = v.Saved != "" && v.Saved != text
+		v.Saved = cmp.Or(text, ".") // An empty path must be refused too.
+	case len(v.Texts) == 0 || flag.param.Accumulates():
 		v.Texts = append(v.Texts, text)
 	default:
 		conflict = v.Texts[0] != text
@@ -183,7 +205,8 @@ func (r *Reader) setParam(flag spelling, text string) (conflict bool) {
 		v.Source = binding.Caller
 	}
 	r.args.SetValue(flag.param.Key, v)
-	return conflict || v.Source == binding.Stdin && len(v.Texts) > 0
+	typed, piped, saved := len(v.Texts) > 0, v.Source == binding.Stdin, v.Saved != ""
+	return conflict || typed && (piped || saved) || piped && saved
 }
 
 // markValue notes the role of a token's value, which ends its word.
@@ -253,35 +276,11 @@ func (r *Reader) reportMistake(token *argv.Token) {
 		problems.Add("INVALID_FLAG", token.Name, name+" takes no value", "Write "+name+" alone.")
 	case argv.Ambiguous:
 		r.markValue(token, roleValue)
-		problems.Add("INVALID_FLAG", token.Name, fmt.Sprintf("%s %s is ambiguous: a boolean flag never takes the next word", name, token.Value),
-			fmt.Sprintf("Write %s=%s, or put -- before an operand.", name, strings.ToLower(token.Value)))
-	}
-}
-
-// AllotOperands hands the operands to the command's parameters, and adds a problem
-// if some are left over.
-func (r *Reader) AllotOperands(params *spec.Set) {
-	rest := r.operands
-	params.Usages[params.Level()].Allot(len(rest), func(place, count int) {
-		if p := params.At(params.Level(), place); p != nil && count > 0 {
-			v := binding.Value{Source: binding.Caller}
-			for _, at := range rest[:count] {
-				v.Texts = append(v.Texts, r.Line.words[at])
-				r.Line.notes[at].param = p
-			}
-			r.args.SetValue(p.Key, v)
+		kind, value := "a boolean flag", strings.ToLower(token.Value)
+		if token.Flag.Takes == argv.Attached {
+			kind, value = "a flag with an optional value", token.Value
 		}
-		rest = rest[count:]
-	})
-	if len(rest) == 0 {
-		return
+		problems.Add("INVALID_FLAG", token.Name, fmt.Sprintf("%s %s is ambiguous: %s never takes the next word", name, token.Value, kind),
+			fmt.Sprintf("Write %s=%s, or put -- before an operand.", name, value))
 	}
-	message := "unexpected operand"
-	if !params.HasSecrets() {
-		message += " " + schema.Quote(r.Line.words[rest[0]])
-	}
-	if len(rest) > 1 {
-		message += fmt.Sprintf(" and %d more", len(rest)-1)
-	}
-	r.args.Problems.Add("EXTRA_ARG", "", message, "")
 }

@@ -2,6 +2,7 @@ package cmdline
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/shell"
 	"github.com/agcli-go/agcli/internal/spec"
+	"github.com/agcli-go/agcli/internal/spill"
 )
 
 // A Call is a command with bound arguments, to be written as a command line.
@@ -23,6 +25,42 @@ type Call struct {
 	Args    *binding.Arguments
 	// NamesChild reports whether a word would be taken for a child of the command.
 	NamesChild func(word string) bool
+
+	// saved holds the paths of the values that are in files, by key.
+	saved map[string]string
+}
+
+// maxInline is the most JSON that an action spells out for a value that can be saved.
+const maxInline = 512
+
+// save puts the values in files that a command line could not hold.
+func (c *Call) save() error {
+	for i := range c.Scope.Params {
+		p := &c.Scope.Params[i]
+		v := c.Args.Value(p.Key)
+		if !p.CanBeSaved() || !v.FromCaller() || v.Open {
+			continue
+		}
+		if len(v.JSON) <= maxInline && !strings.Contains(v.JSON, `\u0000`) && !isUntypable(p, v) {
+			continue
+		}
+		path, err := spill.Write(c.Program, v.JSON)
+		if err != nil {
+			return fmt.Errorf("%q is too large for a command line, and can't be saved: %w", p.Key, err)
+		}
+		if c.saved == nil {
+			c.saved = map[string]string{}
+		}
+		c.saved[p.Key] = path
+	}
+	return nil
+}
+
+func (c *Call) isSaved(p *spec.Param) bool { return c.saved[p.Key] != "" }
+
+// isUntypable reports whether v is an empty list, which only a list that splits has a word for.
+func isUntypable(p *spec.Param, v binding.Value) bool {
+	return p.Repeated && !p.Node.Split && v.FromCaller() && !v.Open && v.JSON == "[]"
 }
 
 // Written is a command line.
@@ -58,6 +96,9 @@ func (w *Written) addLine(other *Written) {
 
 // Write returns the command line that is read back as the same call.
 func (c *Call) Write() (*Written, error) {
+	if err := c.save(); err != nil {
+		return nil, err
+	}
 	line, err := c.words()
 	if err == nil && c.Args.StdinOpen {
 		line.addPlaceholder("< <" + spec.RawStdinKey + ">")
@@ -144,13 +185,15 @@ func (c *Call) addFlags(line *Written) {
 	for i := range c.Scope.Params {
 		p := &c.Scope.Params[i]
 		switch v := c.Args.Value(p.Key); {
+		case c.isSaved(p):
+			line.add("--" + p.Key + spec.SavedSuffix + "=" + c.saved[p.Key])
 		case p.Operand:
 		case v.Open && p.Value:
 			line.addPlaceholder(p.Flag() + "=" + placeholder(p))
 		case v.Open:
 			line.addPlaceholder(p.Flag())
 		case !v.FromCaller():
-		case p.Value:
+		case p.Value || p.Counted:
 			for _, text := range typed(p, v.JSON) {
 				line.add(p.Flag() + "=" + text)
 			}
@@ -165,13 +208,15 @@ func (c *Call) addFlags(line *Written) {
 // operands writes the operands, if their positions can tell them apart.
 func (c *Call) operands() (*Written, error) {
 	line := &Written{}
-	own := &c.Scope.Usages[c.Scope.Level()]
+	own := positional(c.Scope.Set, c.isSaved)
 	counts := make([]int, len(own.Params))
 	for i := range c.Scope.Params {
 		p := &c.Scope.Params[i]
 		before := len(line.quoted)
 		switch v := c.Args.Value(p.Key); {
-		case p.Repeated && v.FromCaller() && !v.Open && v.JSON == "[]":
+		case c.isSaved(p):
+			continue
+		case isUntypable(p, v):
 			return nil, errors.New("a command line can't say that a list is empty")
 		case !p.Operand:
 			continue
@@ -192,7 +237,7 @@ func (c *Call) operands() (*Written, error) {
 }
 
 func placeholder(p *spec.Param) string {
-	if p.Repeated && p.Operand {
+	if (p.Repeated || p.Pairs) && p.Operand {
 		return "<" + p.Key + ">..."
 	}
 	return "<" + p.Key + ">"
@@ -204,10 +249,25 @@ func typed(p *spec.Param, value string) []string {
 	if p.Repeated {
 		texts, node = jsonw.Elements(value), node.Elem
 	}
+	if len(texts) == 0 { // A list that splits reads this as empty.
+		return []string{""}
+	}
 	if node.Kind < schema.Array {
 		for i := range texts {
-			texts[i] = jsonw.Text(texts[i])
+			texts[i] = Escape(jsonw.Text(texts[i]), p.Node.Split, p.Meta.File)
 		}
 	}
 	return texts
+}
+
+// Escape returns what to type for one value of a parameter that splits at commas,
+// or reads @file, so that neither happens.
+func Escape(text string, splits, readsFiles bool) string {
+	if splits {
+		text = schema.Unsplit(text)
+	}
+	if readsFiles && strings.HasPrefix(text, "@") {
+		text = "@" + text
+	}
+	return text
 }

@@ -145,35 +145,14 @@ func (r *Reflector) complete(m *member) (err error) {
 	if err := m.readRules(); err != nil {
 		return err
 	}
+	if m.Meta.Split && len(r.open) > 0 {
+		return errors.New("only a parameter can be split at commas, not a field inside one")
+	}
+	if err := m.Meta.Text.Compile(r.Compile); err != nil {
+		return err
+	}
 	m.Node, err = m.Node.Constrain(&m.Meta)
 	return err
-}
-
-// readRules reads the tags that only an argument has.
-func (f *Field) readRules() error {
-	m := &f.Meta
-	m.Default = f.tag("default")
-	m.Min = f.tag("min")
-	m.Max = f.tag("max")
-	m.Env = f.tag("env")
-	if choices := f.tag("choices"); choices != "" {
-		m.Choices = strings.Split(choices, "|")
-	}
-	secrecy, stdin := f.tag("secret"), f.tag("stdin")
-	m.Secret = secrecy == "true"
-	m.NotSecret = secrecy == "false"
-	m.Stdin = stdin == "true"
-	if secrecy != "" && !m.Secret && !m.NotSecret || stdin != "" && !m.Stdin {
-		return errors.New(`the secret tag is "true" or "false", and the stdin tag is "true"`)
-	}
-	return nil
-}
-
-func (f *Field) tag(key string) string {
-	if !strings.Contains(string(f.Tag), key) { // That is much quicker than parsing the tag.
-		return ""
-	}
-	return f.Tag.Get(key)
 }
 
 // findField returns the field that a key names: the one of that name, or else the

@@ -55,6 +55,14 @@ func (c *converter) notNull(n *Node) *portable.Schema {
 		s.Enum = n.Choices
 	}
 	switch n.Kind {
+	case String:
+		s.Pattern = n.Text.Pattern
+		if n.Text.MinLength > 0 {
+			s.MinLength = strconv.Itoa(n.Text.MinLength)
+		}
+		if n.Text.MaxLength > 0 {
+			s.MaxLength = strconv.Itoa(n.Text.MaxLength)
+		}
 	case Duration:
 		s.Type = "string"
 		s.Pattern = DurationPattern

@@ -47,6 +47,7 @@ type Node struct {
 	Nullable bool // in output
 	Secret   bool // a type that always holds a secret
 	Sized    bool // a Go array, which has exactly Len elements
+	Split    bool // text for this list or object is split at commas
 	Bits     int  // of a number; 0 is 64
 	Len      int
 	Key      *Node // of a map, unless its keys may be any text
@@ -54,6 +55,7 @@ type Node struct {
 	Fields   []Field
 	Choices  []string // as JSON
 	Min, Max string
+	Text     TextRules
 	Given    string             // the author's own JSON Schema
 	Check    func(string) error // of the JSON, for a type that decodes itself
 }
@@ -70,6 +72,9 @@ type Meta struct {
 	Help, Default, Min, Max, Env string
 	Choices                      []string
 	Secret, NotSecret, Stdin     bool
+	Text                         TextRules
+	Bare, Deprecated             string
+	Split, File, Hidden          bool
 }
 
 // A Field is a member of a struct.
@@ -109,14 +114,17 @@ func (n *Node) takesOne() bool {
 // to judge for itself.
 func (n *Node) IsBlank(raw string) bool {
 	const empty = `""`
+	splits := n.Split
 	n = n.Scalar()
 	switch {
 	case raw != empty:
 		return false
+	case splits:
+		return true
 	case len(n.Choices) > 0:
 		return !slices.Contains(n.Choices, empty)
 	}
-	return n.Kind != String && n.Kind != Any
+	return n.Kind != String && n.Kind != Any || !n.Text.admits("")
 }
 
 // Has reports whether an output of type n can have a member at path. Arrays on the
@@ -130,50 +138,6 @@ func (n *Node) Has(path []string) bool {
 		return slices.ContainsFunc(n.Fields, func(f Field) bool { return f.Name == path[0] && f.Node.Has(path[1:]) })
 	}
 	return n.Kind >= Object
-}
-
-// Constrain returns n with the choices and bounds of m, which for a list hold
-// for each element, and checks m's default against it.
-func (n *Node) Constrain(m *Meta) (*Node, error) {
-	if len(m.Choices) > 0 || m.Min != "" || m.Max != "" {
-		plain := n.Scalar()
-		scalar := *plain
-		if (m.Min != "" || m.Max != "") && (plain.Kind < Integer || plain.Kind > Time) || plain.Kind == Boolean || plain.Kind >= Array {
-			return nil, fmt.Errorf("a value of type %s can't have these choices or bounds", plain.Kind)
-		}
-		for _, text := range m.Choices {
-			choice, err := plain.Parse(text)
-			if err != nil {
-				return nil, fmt.Errorf("choice %q %w", text, err)
-			}
-			scalar.Choices = append(scalar.Choices, choice)
-		}
-		var low, high error
-		if m.Min != "" {
-			scalar.Min, low = plain.Parse(m.Min)
-		}
-		if m.Max != "" {
-			scalar.Max, high = scalar.Parse(m.Max)
-			if len(m.Choices) > 0 {
-				scalar.Max, high = plain.Parse(m.Max)
-			}
-		}
-		if err := errors.Join(low, high); err != nil {
-			return nil, fmt.Errorf("a bound %w", err)
-		}
-		if plain == n {
-			n = &scalar
-		} else {
-			list := *n
-			list.Elem, n = &scalar, &list
-		}
-	}
-	if m.Default != "" {
-		if _, err := n.Parse(m.Default); err != nil {
-			return nil, fmt.Errorf("the default %w", err)
-		}
-	}
-	return n, nil
 }
 
 // Parse returns the JSON for a value that an author wrote as text.

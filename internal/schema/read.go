@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -25,6 +23,8 @@ type Place struct {
 	Name string
 	// Secret says that the value is one, and Public that it is declared to be none.
 	Secret, Public bool
+
+	inList bool // the value is an element of a list
 }
 
 // member returns the place of a member of the object at p, whose name decides its secrecy.
@@ -44,6 +44,8 @@ type Problem struct {
 	Got  string // the value, quoted; empty if it may hold a secret
 	Why  string // what the type's own decoder said
 	Near string // the choice or name that was probably meant
+	// Syntax marks text that should have been JSON and is not.
+	Syntax bool
 }
 
 // A Reader checks values and brings them into canonical form.
@@ -76,18 +78,6 @@ func Quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// Compact checks JSON from outside, strips its white space and escapes what is unsafe in it.
-func Compact(text string) (string, error) {
-	if jsonw.Deeper(text, MaxDepth) {
-		return "", fmt.Errorf("nests more than %d levels deep", MaxDepth)
-	}
-	var b bytes.Buffer
-	if !utf8.ValidString(text) || json.Compact(&b, []byte(text)) != nil {
-		return "", errors.New("is not valid JSON")
-	}
-	return jsonw.Escape(b.String()), nil
-}
-
 // Text reads a value that was given as text: on the command line, in the
 // environment or as a default. A list is a JSON array, or else one element.
 func (r *Reader) Text(n *Node, text string, at Place) string {
@@ -101,16 +91,17 @@ func (r *Reader) Text(n *Node, text string, at Place) string {
 		return r.fail(at, "must be UTF-8 text", "", "")
 	case n.Kind < Array:
 		return r.scalar(n, text, at)
+	case n.Split && n.Kind == Array, n.TakesPairs() && !at.inList && !startsAsJSON(text):
+		return r.Repeats(n, []string{text}, at)
 	case n.takesAsString(text):
 		return r.Value(n, jsonw.String(text), at)
 	}
 	raw, err := Compact(text)
 	switch {
 	case n.takesOne() && (err != nil || raw[0] != '['):
-		return r.List(n, []string{text}, at)
+		return r.list(n, []string{text}, at)
 	case err != nil:
-		r.Opaque = true
-		return r.fail(at, err.Error(), "", "")
+		return r.failJSON(at, err)
 	case raw[0] == '"' && n.Kind != Any:
 		r.Opaque = true
 		return r.fail(at, "must be a JSON "+n.Kind.String(), "", "")
@@ -118,8 +109,16 @@ func (r *Reader) Text(n *Node, text string, at Place) string {
 	return r.Value(n, raw, at)
 }
 
-// List reads the values of a repeated flag or operand.
-func (r *Reader) List(n *Node, texts []string, at Place) string {
+// failJSON adds the problem that text is no JSON.
+func (r *Reader) failJSON(at Place, err error) string {
+	r.Opaque = true
+	r.Problems = append(r.Problems, Problem{Path: at.Path, Rule: Explain(err, at.Secret), Syntax: true})
+	return "null"
+}
+
+// list reads one text for each element of a list.
+func (r *Reader) list(n *Node, texts []string, at Place) string {
+	at.inList = true
 	out := jsonw.Buffer{'['}
 	for _, text := range texts {
 		out.Add(r.Text(n.Elem, text, at))
@@ -147,6 +146,7 @@ func (r *Reader) Value(n *Node, raw string, at Place) string {
 		out, count := jsonw.Buffer{'['}, 0
 		jsonw.Each(raw, func(_, element string) bool {
 			inner := at
+			inner.inList = true
 			inner.Path += "." + strconv.Itoa(count)
 			out.Add(r.Value(n.Elem, element, inner))
 			count++

@@ -18,6 +18,8 @@ type Reflector struct {
 	Output bool
 	// Secret is the type that always holds a secret.
 	Secret reflect.Type
+	// Compile reads the patterns in tags. It may be nil.
+	Compile Compiler
 
 	open map[reflect.Type]*Node // the types being derived, for recursion
 }

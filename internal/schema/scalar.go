@@ -32,6 +32,8 @@ func (r *Reader) scalar(n *Node, text string, at Place) string {
 		return r.fail(at, "must be one of "+strings.Join(choices, ", "), Quote(text), nearest.Of(text, choices))
 	case !ok, n.Min != "" && n.compare(raw, n.Min) < 0, n.Max != "" && n.compare(raw, n.Max) > 0:
 		return r.fail(at, "must be "+n.describe(), Quote(text), "")
+	case !n.Text.admits(text):
+		return r.fail(at, n.Text.brokenBy(text), Quote(text), "")
 	case n.Check != nil:
 		return r.checked(n, raw, Quote(text), at)
 	}

@@ -1,13 +1,13 @@
 package spec
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/usage"
@@ -16,16 +16,24 @@ import (
 // Declared is the meaning that an author gives one parameter. It has the fields
 // of agcli.Param, which converts to it.
 type Declared struct {
-	Help              string
-	Type              string
-	Default           string
-	Choices           []string
-	Min, Max          string
-	Env               string
-	Secret, NotSecret bool
-	Stdin             bool
-	Schema            json.RawMessage
-	Complete          func(ctx context.Context, prefix string) []string
+	Help                 string
+	Type                 string
+	Default              string
+	Choices              []string
+	Min, Max             string
+	Pattern              string
+	MinLength, MaxLength int
+	Bare                 string
+	Map                  bool
+	Split                bool
+	Env                  string
+	Secret, NotSecret    bool
+	Stdin                bool
+	File                 bool
+	Hidden               bool
+	Deprecated           string
+	Schema               json.RawMessage
+	Complete             func(ctx context.Context, prefix string) []string
 }
 
 // A Definition is what an author wrote about the parameters of one command.
@@ -40,6 +48,8 @@ type Definition struct {
 	// HasHandler is false for a group.
 	HasHandler bool
 	Reserved   Table
+	// Compile reads the patterns in Declared. It may be nil.
+	Compile schema.Compiler
 }
 
 // Inherit returns the set of a child of s's command that declares nothing itself.
@@ -79,12 +89,13 @@ func (s *Set) Define(d *Definition) error {
 			return fmt.Errorf("column %d: only a command with a handler takes operands", p.Column)
 		}
 	}
+	defined.shadow()
 	for i := range d.Fields {
 		if err := defined.addField(&d.Fields[i], d); err != nil {
 			return err
 		}
 	}
-	if err := defined.checkNames(len(s.Params)); err != nil {
+	if err := defined.checkNames(d.Reserved); err != nil {
 		return err
 	}
 	if err := defined.checkDeclared(d.Declared); err != nil {
@@ -100,116 +111,6 @@ func (s *Set) Define(d *Definition) error {
 	s.Params = defined.Params
 	s.Usages[s.Level()] = parsed
 	return nil
-}
-
-// noMeta is shared by all the parameters about which nothing is declared.
-var noMeta schema.Meta
-
-// assignMeaning sets the type and the rules of a parameter of the usage.
-func (d *Definition) assignMeaning(p *Param) error {
-	declared, isDeclared := d.Declared[p.Key]
-	p.Complete = declared.Complete
-	p.Meta = &noMeta
-	switch {
-	case !p.Value:
-		p.Node = &schema.Switch
-	case p.Repeated:
-		p.Node = &schema.Strings
-	default:
-		p.Node = &schema.Text
-	}
-	p.Shared = d.sharedFlag(p)
-
-	var err error
-	if d.Typed {
-		err = p.takeField(d.Fields)
-	} else if isDeclared {
-		err = p.takeDeclared(&declared)
-	}
-	if err == nil {
-		err = p.takeUsageChoices()
-	}
-	switch {
-	case err != nil:
-		return err
-	case !p.Value && p.Node.Kind != schema.Boolean:
-		return fmt.Errorf("the usage gives it no value, but its type is %s", p.Node.Kind)
-	case p.Repeated && p.Node.Scalar() == p.Node:
-		return errors.New("the usage repeats it, but its type is no list")
-	case p.Required && p.Meta.Default != "":
-		return errors.New("it is required, but has a default")
-	}
-	p.Secret = schema.IsSecret(p.Key, p.Node, p.Meta)
-	return nil
-}
-
-// sharedFlag returns the reserved switch that p declares again, or nil.
-func (d *Definition) sharedFlag(p *Param) *Reserved {
-	if p.Value {
-		return nil
-	}
-	if f := d.Reserved.Named(p.Long); f != nil && f.ForHandler {
-		return f
-	}
-	return nil
-}
-
-// takeField takes p's meaning from the field that has its name.
-func (p *Param) takeField(fields []schema.Field) error {
-	for i := range fields {
-		f := &fields[i]
-		if f.Name != p.Key {
-			continue
-		}
-		if !p.Repeated && f.Node.Kind == schema.Array && f.Node.Elem.Kind < schema.Array {
-			return fmt.Errorf("field %s is a list, but the usage doesn't repeat it with ...", f.GoName) //nolint:revive,staticcheck // the dots are syntax
-		}
-		p.Node = f.Node
-		p.Meta = &f.Meta
-		return nil
-	}
-	if p.Shared != nil { // The handler reads it from the call.
-		return nil
-	}
-	return errors.New("the handler's input has no such field")
-}
-
-// takeDeclared takes p's meaning from what the author declared for it.
-func (p *Param) takeDeclared(d *Declared) (err error) {
-	p.Meta = &schema.Meta{
-		Help: d.Help, Default: d.Default, Min: d.Min, Max: d.Max, Env: d.Env,
-		Choices: d.Choices, Secret: d.Secret, NotSecret: d.NotSecret, Stdin: d.Stdin,
-	}
-	node := &schema.Node{Kind: p.Node.Scalar().Kind}
-	if d.Type != "" {
-		node.Kind, err = schema.ParseKind(d.Type)
-		if err != nil {
-			return err
-		}
-	}
-	if p.Repeated {
-		node = &schema.Node{Kind: schema.Array, Elem: node}
-	}
-	if d.Schema != nil {
-		node.Given, err = schema.Compact(string(d.Schema))
-		if err != nil || node.Given[0] != '{' {
-			return errors.New("its Schema is not a JSON object of at most 64 levels")
-		}
-	}
-	p.Node, err = node.Constrain(p.Meta)
-	return err
-}
-
-// takeUsageChoices limits p to the choices that its usage lists, as in <a|b>.
-func (p *Param) takeUsageChoices() (err error) {
-	switch {
-	case len(p.Choices) == 0:
-	case len(p.Meta.Choices) == 0:
-		p.Node, err = p.Node.Constrain(&schema.Meta{Choices: p.Choices, Default: p.Meta.Default})
-	case !slices.Equal(p.Meta.Choices, p.Choices):
-		err = errors.New("its choices are declared twice, and differ")
-	}
-	return err
 }
 
 // addField makes sure that a typed handler's field has a parameter. One that no
@@ -231,9 +132,14 @@ func (s *Set) addField(f *schema.Field, d *Definition) error {
 		return fmt.Errorf("field %s: %q can't be the name of a flag", f.GoName, f.Name)
 	}
 	p := Param{
-		Param: usage.Param{Key: f.Name, Long: f.Name, Value: f.Node.Kind != schema.Boolean, Repeated: f.Node.Kind == schema.Array},
-		Node:  f.Node, Meta: &f.Meta, Complete: declared.Complete, Secret: schema.IsSecret(f.Name, f.Node, &f.Meta),
+		Param: usage.Param{
+			Key: f.Name, Long: f.Name, Value: f.Node.Kind != schema.Boolean, OptionalValue: f.Meta.Bare != "", Repeated: f.Node.Kind == schema.Array,
+		},
+		Node: f.Node, Meta: &f.Meta, Complete: declared.Complete, Secret: schema.IsSecret(f.Name, f.Node, &f.Meta),
 		Level: s.Level(), Place: -1,
+	}
+	if err := p.checkForms(); err != nil {
+		return fmt.Errorf("field %s: %w", f.GoName, err)
 	}
 	p.Shared = d.sharedFlag(&p)
 	s.Params = append(s.Params, p)
@@ -259,30 +165,41 @@ func (p *Param) narrowTo(f *schema.Field) (err error) {
 	return err
 }
 
-// checkNames refuses a parameter, from the index first on, whose name is taken.
-func (s *Set) checkNames(first int) error {
-	for i := first; i < len(s.Params); i++ {
+// checkNames refuses a parameter of the command's own whose name is taken.
+func (s *Set) checkNames(reserved Table) error {
+	for i := s.inherited(); i < len(s.Params); i++ {
 		p := &s.Params[i]
 		if p.Long == "help" {
 			return errors.New("--help belongs to the framework")
+		}
+		for _, alias := range p.Aliases {
+			if f := reserved.Named(alias); f != nil && f.General {
+				return fmt.Errorf("--%s is a reserved flag, so it can't be a second name of %s", alias, p.Flag())
+			}
 		}
 		for j := range i {
 			earlier := &s.Params[j]
 			if name := usage.Clash(&p.Param, &earlier.Param); name != "" {
 				return fmt.Errorf("column %d: two parameters are named %s, counting inherited flags", p.Column, name)
 			}
-			if p.IsStdinFlag(earlier.Long) || earlier.IsStdinFlag(p.Long) {
-				return fmt.Errorf("%q and %q: the framework adds the -stdin flag itself", earlier.Key, p.Key)
+			if name := cmp.Or(p.addedFlagOf(earlier), earlier.addedFlagOf(p)); name != "" {
+				return fmt.Errorf("%q and %q: the framework adds the flag --%s itself", earlier.Key, p.Key, name)
 			}
 		}
 	}
 	return nil
 }
 
-// IsStdinFlag reports whether name is the long flag that reads p from standard input.
-func (p *Param) IsStdinFlag(name string) bool {
-	key, hasSuffix := strings.CutSuffix(name, "-stdin")
-	return hasSuffix && key == p.Key && p.ReadsStdin()
+// addedFlagOf returns a name of other that the framework adds for p, or "".
+func (p *Param) addedFlagOf(other *Param) string {
+	isAdded := func(name string) bool { return p.IsStdinFlag(name) || p.IsSavedFlag(name) }
+	if isAdded(other.Long) {
+		return other.Long
+	}
+	if i := slices.IndexFunc(other.Aliases, isAdded); i >= 0 {
+		return other.Aliases[i]
+	}
+	return ""
 }
 
 // checkDeclared refuses a declaration for a parameter that the command does not have.

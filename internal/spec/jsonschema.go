@@ -17,11 +17,13 @@ const (
 // RawWordsHelp describes the member [RawWordsKey].
 const RawWordsHelp = "The words after the command's name"
 
-// Keys lists the members that JSON arguments may have.
+// Keys lists the members that JSON arguments may have, without the unlisted ones.
 func (s Scope) Keys() []string {
 	var keys []string
 	for i := range s.Params {
-		keys = append(keys, s.Params[i].Key)
+		if p := &s.Params[i]; p.Listed() {
+			keys = append(keys, p.Key)
+		}
 	}
 	if s.Raw {
 		keys = append(keys, RawWordsKey)
@@ -40,6 +42,9 @@ func (s Scope) JSONSchema() string {
 	var required []string
 	for i := range s.Params {
 		p := &s.Params[i]
+		if !p.Listed() {
+			continue
+		}
 		shownDefault := p.ShownDefault()
 		if strings.Contains(shownDefault, secret.Redacted) {
 			shownDefault = ""
@@ -78,5 +83,5 @@ func (s *Set) describe(p *Param) string {
 	if p.Implicit() {
 		return p.Help()
 	}
-	return strings.TrimSpace(p.Help() + " " + s.Usages[p.Level].Relations(p.Place))
+	return strings.TrimSpace(p.Help() + " " + s.Usages[p.Level].Relations(p.Place, s.view(p.Level)))
 }

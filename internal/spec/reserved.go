@@ -83,7 +83,7 @@ func (s Scope) Accepts(name string) bool {
 // Shadowed reports whether the command has a parameter that is named like a
 // reserved flag but means something else.
 func (s *Set) Shadowed(name string) bool {
-	p := s.Find(name)
+	p := s.FindAny(name)
 	return p != nil && p.Shared == nil
 }
 

@@ -4,7 +4,6 @@
 package spec
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -30,6 +29,40 @@ type Param struct {
 	// Shared is the reserved flag that it declares again with the same meaning,
 	// as [--dry-run] does, or nil.
 	Shared *Reserved
+	// Pairs marks an object that its usage repeats. It is one value, and so not Repeated.
+	Pairs bool
+
+	// shadowedKey is the key that it was declared with, if a command below has taken any of its names.
+	shadowedKey string
+}
+
+// Listed reports whether callers are told of the parameter. They must know a required one.
+func (p *Param) Listed() bool { return p.Required || !p.Meta.Hidden && p.Meta.Deprecated == "" }
+
+// Accumulates reports whether each time that the parameter is given adds to its value.
+func (p *Param) Accumulates() bool { return p.Repeated || p.Counted || p.Node.TakesPairs() }
+
+// ReadsListFromStdin reports whether standard input gives the parameter many values.
+func (p *Param) ReadsListFromStdin() bool { return p.Repeated && p.Meta.Stdin }
+
+// CanBeSaved reports whether the parameter also has the flag --<key>-saved, by which an
+// action refers to a value that was read once and is too large for a command line.
+func (p *Param) CanBeSaved() bool { return p.Meta.File || p.ReadsListFromStdin() }
+
+// IsStdinFlag reports whether name is the long flag that reads p from standard input.
+func (p *Param) IsStdinFlag(name string) bool { return p.ReadsStdin() && p.isKeyWith(name, "-stdin") }
+
+// SavedSuffix ends the name of the flag that reads a saved value.
+const SavedSuffix = "-saved"
+
+// IsSavedFlag reports whether name is the long flag that reads a saved value of p.
+func (p *Param) IsSavedFlag(name string) bool {
+	return p.CanBeSaved() && p.isKeyWith(name, SavedSuffix)
+}
+
+func (p *Param) isKeyWith(name, suffix string) bool {
+	key, hasSuffix := strings.CutSuffix(name, suffix)
+	return hasSuffix && key == p.Key
 }
 
 // Implicit reports whether the parameter is a typed handler's field that the usage omits.
@@ -69,11 +102,13 @@ func (p *Param) ValuePlace() schema.Place {
 // Spellings returns the ways to type a flag, such as --lines and -n. An operand has none.
 func (p *Param) Spellings() []string {
 	var spellings []string
-	if p.Long != "" {
-		spellings = append(spellings, "--"+p.Long)
-	}
-	if p.Negatable {
-		spellings = append(spellings, "--no-"+p.Long)
+	for _, name := range append([]string{p.Long}, p.Aliases...) {
+		if name != "" {
+			spellings = append(spellings, "--"+name)
+		}
+		if p.Negatable {
+			spellings = append(spellings, "--no-"+name)
+		}
 	}
 	if p.Short != "" {
 		spellings = append(spellings, "-"+p.Short)
@@ -105,6 +140,16 @@ func (s *Set) Find(key string) *Param {
 	return nil
 }
 
+// FindAny is Find that also takes a flag's other long names.
+func (s *Set) FindAny(name string) *Param {
+	for i := range s.Params {
+		if s.Params[i].HasKey(name) {
+			return &s.Params[i]
+		}
+	}
+	return nil
+}
+
 // At returns the parameter at a place of a level's usage, or nil if the command
 // does not inherit it.
 func (s *Set) At(level, place int) *Param {
@@ -130,26 +175,4 @@ func (s *Set) HasOperands() bool {
 // HasSecrets reports whether any parameter is secret.
 func (s *Set) HasSecrets() bool {
 	return slices.ContainsFunc(s.Params, func(p Param) bool { return p.Secret })
-}
-
-// ImplicitUsage returns the syntax of the flags that the command's usage omits.
-func (s *Set) ImplicitUsage() []string {
-	var elements []string
-	for i := range s.Params {
-		p := &s.Params[i]
-		if !p.Implicit() {
-			continue
-		}
-		element := p.Flag()
-		if p.Value {
-			scalar := p.Node.Scalar()
-			element += " <" + cmp.Or(strings.Join(scalar.ChoiceTexts(), "|"), scalar.Kind.String()) + ">"
-		}
-		element = "[" + element + "]"
-		if p.Repeated {
-			element += "..."
-		}
-		elements = append(elements, element)
-	}
-	return elements
 }

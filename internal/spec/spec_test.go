@@ -15,6 +15,7 @@ const paged spec.Traits = 1
 
 var table = spec.Table{
 	{Name: "dry-run", Help: "Change nothing", Node: &schema.Switch, InJSON: true, ForHandler: true, NotInherited: true},
+	{Name: "no-cache", Node: &schema.Switch, ForHandler: true, General: true},
 	{Name: "limit", Node: &schema.Text, AcceptedIf: paged, InJSON: true},
 	{Name: "quiet", Node: &schema.Switch, ListedIf: paged},
 }
@@ -60,22 +61,34 @@ func TestDefineJoinsUsageAndFields(t *testing.T) {
 }
 
 func TestDefineRefuses(t *testing.T) {
-	app := define(t, untyped("[--region <r>]", nil))
+	app := define(t, untyped("[--region <r>] [--no-cache]", nil))
 	for want, d := range map[string]*spec.Definition{
-		"is never closed":               untyped("[--a", nil),
-		"only a command with a handler": {Usage: "<file>"},
-		"belongs to the framework":      untyped("[--help]", nil),
-		"counting inherited flags":      untyped("<region>", nil),
-		`Params has "b"`:                untyped("<a>", declared{"b": {}}),
-		"gives it no value":             untyped("[--a]", declared{"a": {Type: "integer"}}),
-		"required, but has a default":   untyped("<a>", declared{"a": {Default: "x"}}),
-		"choices are declared twice":    untyped("<a:x|y>", declared{"a": {Choices: []string{"x"}}}),
-		"both have a default":           untyped("[--a <v> | --b <v>]", declared{"a": {Default: "x"}, "b": {Default: "y"}}),
-		"adds the -stdin flag itself":   untyped("<a> [--a-stdin]", declared{"a": {Stdin: true}}),
-		"has no such field":             typed[struct{}](t, "<a>"),
-		"its type is no list":           typed[struct{ A string }](t, "<a>..."),
-		"the usage doesn't repeat it":   typed[struct{ A []string }](t, "<a>"),
-		"reads the inherited --region":  typed[struct{ Region int }](t, ""),
+		"is never closed":                  untyped("[--a", nil),
+		"only a command with a handler":    {Usage: "<file>"},
+		"belongs to the framework":         untyped("[--help]", nil),
+		"counting inherited flags":         untyped("[--no-cache <for>]", nil),
+		`Params has "b"`:                   untyped("<a>", declared{"b": {}}),
+		"gives it no value":                untyped("[--a]", declared{"a": {Type: "integer"}}),
+		"required, but has a default":      untyped("<a>", declared{"a": {Default: "x"}}),
+		"choices are declared twice":       untyped("<a:x|y>", declared{"a": {Choices: []string{"x"}}}),
+		"both have a default":              untyped("[--a <v> | --b <v>]", declared{"a": {Default: "x"}, "b": {Default: "y"}}),
+		"adds the flag --a-stdin itself":   untyped("<a> [--a-stdin]", declared{"a": {Stdin: true}}),
+		"adds the flag --a-saved itself":   untyped("<a> [--b, --a-saved]", declared{"a": {File: true}}),
+		"can't be a second name":           untyped("[--fresh, --no-cache]", nil),
+		"the usage counts it":              typed[struct{ V bool }](t, "[-v]..."),
+		"must say what the flag means":     untyped("[--a[=<v>]]", nil),
+		"but is not written --name[=":      untyped("[--a <v>]", declared{"a": {Bare: "x"}}),
+		"its Bare value must be one of":    untyped("[--a[=<x|y>]]", declared{"a": {Bare: "z"}}),
+		"can be split at commas":           untyped("[--a <v>]", declared{"a": {Split: true}}),
+		"can't read a file":                untyped("[--a]", declared{"a": {File: true}}),
+		"Patterns: pattern.Compile":        untyped("<a>", declared{"a": {Pattern: "^a$"}}),
+		"can't have a pattern or a length": untyped("<a>", declared{"a": {Type: "integer", MaxLength: 2}}),
+		"no text has such a length":        untyped("<a>", declared{"a": {MinLength: 3, MaxLength: 2}}),
+		"the default must have a length":   untyped("[<a>]", declared{"a": {MinLength: 3, Default: "x"}}),
+		"has no such field":                typed[struct{}](t, "<a>"),
+		"its type is no list":              typed[struct{ A string }](t, "<a>..."),
+		"the usage doesn't repeat it":      typed[struct{ A []string }](t, "<a>"),
+		"reads the inherited --region":     typed[struct{ Region int }](t, ""),
 	} {
 		set := app.Inherit(false)
 		assert.ErrorContains(t, set.Define(d), want)

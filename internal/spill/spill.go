@@ -23,16 +23,27 @@ const (
 	prefix = "spill-"
 )
 
-// create makes a new file that only this user can read, in the app's private
-// folder under the temporary one.
-func create(app, pattern string) (*os.File, error) {
+// folder returns the path of the app's private folder under the temporary one.
+func folder(app string) (string, error) {
 	name := strings.Map(func(r rune) rune {
 		if strings.ContainsRune(` /\:`, r) {
 			return '-'
 		}
 		return r
 	}, app)
-	dir, err := filepath.Abs(filepath.Join(os.TempDir(), "agcli-"+name+"-"+strconv.Itoa(max(0, os.Getuid()))))
+	return filepath.Abs(filepath.Join(os.TempDir(), "agcli-"+name+"-"+strconv.Itoa(max(0, os.Getuid()))))
+}
+
+// Owns reports whether path is one that [Write] could have returned for the app, under
+// any temporary folder.
+func Owns(app, path string) bool {
+	dir, err := folder(app)
+	return err == nil && filepath.Base(filepath.Dir(path)) == filepath.Base(dir) && strings.HasPrefix(filepath.Base(path), prefix)
+}
+
+// create makes a new file that only this user can read, in the app's folder.
+func create(app, pattern string) (*os.File, error) {
+	dir, err := folder(app)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,38 +10,31 @@ import (
 // flag reads a flag with its value, a cluster of letters, or a bare "--".
 func (p *parser) flag() rule {
 	at := p.pos
+	if rest := p.src[at:]; FlagName(rest) == "--" && !strings.HasPrefix(rest, "--[no-]") {
+		p.pos += len("--")
+		return rule{}
+	}
 	var param Param
-	long := p.accept("--")
-	if long {
-		param.Negatable = p.accept("[no-]")
-	} else {
-		p.pos++
+	p.flagName(&param)
+	for p.accept(",") {
+		p.peek()
+		p.flagName(&param)
 	}
-	name := FlagName(p.src[p.pos:])
-	p.pos += len(name)
-	switch {
-	case long && name == "" && !param.Negatable:
-		return rule{}
-	case !ValidFlag(name) || !long && strings.ContainsAny(name, "-._"):
-		p.fail(at, "a flag is -k or --name")
-		return rule{}
-	case long:
-		param.Long = name
-	default:
-		param.Short = name
-	}
-	param.Key = name
+	param.Key = cmp.Or(param.Long, param.Short)
 	p.value(&param)
 	switch {
+	case p.err != nil:
+		return rule{}
 	case param.Negatable && param.Value:
-		p.fail(at, "--[no-]%s can't take a value", name)
-	case long || len(name) == 1:
-	case param.Value:
-		p.fail(at, "-%s is a cluster of letters and can't take a value; a long flag has two dashes", name)
+		p.fail(at, "--[no-]%s can't take a value", param.Long)
+	case len(param.Short) <= 1:
+	case param.Value || param.Long != "":
+		p.fail(at, "-%s is a cluster of letters and can't take a value or another name; a long flag has two dashes", param.Short)
 	default:
 		cluster := rule{cluster: true}
-		for i := range len(name) {
-			letter := p.add(Param{Key: name[i : i+1], Short: name[i : i+1]}, at)
+		for i := range len(param.Short) {
+			name := param.Short[i : i+1]
+			letter := p.add(Param{Key: name, Short: name}, at)
 			letter.optional = true
 			cluster.kids = append(cluster.kids, letter)
 		}
@@ -49,19 +43,57 @@ func (p *parser) flag() rule {
 	return p.add(param, at)
 }
 
+// flagName reads one of a flag's names, with its dashes.
+func (p *parser) flagName(param *Param) {
+	at := p.pos
+	long := p.accept("--")
+	dashed := long || p.accept("-")
+	if long && p.accept("[no-]") {
+		param.Negatable = true
+	}
+	name := FlagName(p.src[p.pos:])
+	p.pos += len(name)
+	switch {
+	case !dashed || !ValidFlag(name) || !long && strings.ContainsAny(name, "-._"):
+		p.fail(at, "a flag is -k or --name")
+	case !long && param.Short != "":
+		p.fail(at, "a flag has one letter at most")
+	case !long:
+		param.Short = name
+	case param.Answers(name):
+		p.fail(at, "--%s stands twice", name)
+	case param.Long == "":
+		param.Long = name
+	default:
+		param.Aliases = append(param.Aliases, name)
+	}
+}
+
 // value reads what a flag takes, if anything.
 func (p *parser) value(param *Param) {
-	if strings.HasPrefix(p.src[p.pos:], "[") {
-		p.fail(p.pos, "a flag's value can't be optional")
-		return
-	}
-	end := p.pos
-	if !p.accept("=") {
-		if c := p.peek(); p.pos == end || c != '<' && !isUpper(FlagName(p.src[p.pos:])) {
-			p.pos = end
-			return
+	at := p.pos
+	switch {
+	case p.accept("[="):
+		param.OptionalValue = true
+		p.valueText(param)
+		if !p.accept("]") {
+			p.fail(at, "'[' is never closed by ']'")
+		}
+	case p.accept("["):
+		p.fail(at, "an optional value is written --name[=<value>]")
+	case p.accept("="):
+		p.valueText(param)
+	default:
+		if c := p.peek(); p.pos > at && (c == '<' || isUpper(FlagName(p.src[p.pos:]))) {
+			p.valueText(param)
+		} else {
+			p.pos = at
 		}
 	}
+}
+
+// valueText reads what stands for a flag's value.
+func (p *parser) valueText(param *Param) {
 	param.Value = true
 	at := p.pos
 	if strings.HasPrefix(p.src[at:], "<") {
@@ -92,6 +124,15 @@ func (p *parser) value(param *Param) {
 	case strings.Contains(text, "|"):
 		param.Choices = p.choices(text, at)
 	}
+	p.keepPlaceholder(param, at)
+}
+
+// keepPlaceholder gives param the text from start on, without the dots of <x...>.
+func (p *parser) keepPlaceholder(param *Param, start int) {
+	param.Placeholder = p.src[start:p.pos]
+	if param.Repeated {
+		param.Placeholder = strings.Replace(param.Placeholder, "...>", ">", 1)
+	}
 }
 
 func (p *parser) operand(bracketed bool) rule {
@@ -108,6 +149,7 @@ func (p *parser) operand(bracketed bool) rule {
 	default:
 		p.fail(at, "%q is neither <operand> nor flag; a usage starts with the command's own name only", name)
 	}
+	p.keepPlaceholder(&param, at)
 	p.operands++
 	if name == "" {
 		name = "arg" + strconv.Itoa(p.operands)

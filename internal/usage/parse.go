@@ -3,7 +3,6 @@ package usage
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -37,7 +36,7 @@ func Parse(s string, start int) (Usage, error) {
 	if p.err != nil {
 		return Usage{}, p.err
 	}
-	return Usage{Params: p.params, root: root}, nil
+	return Usage{Name: strings.TrimSpace(s[:start]), Params: p.params, root: root}, nil
 }
 
 // fail keeps the first error and ends the input, which unwinds the parser.
@@ -97,11 +96,13 @@ func (p *parser) sequence(depth int) (seq []rule) {
 		}
 		end := p.pos
 		if p.peek(); p.accept("...") {
-			if !r.leaf || !p.params[r.param].Value {
-				p.fail(at, "... repeats one operand or one flag with a value")
+			if !r.leaf || p.params[r.param].Negatable {
+				p.fail(at, "... repeats one operand, or one flag that has no negation")
 				return nil
 			}
-			p.params[r.param].Repeated = true
+			param := &p.params[r.param]
+			param.Repeated = param.Value
+			param.Counted = !param.Value
 		} else {
 			p.pos = end
 		}
@@ -198,7 +199,8 @@ func (p *parser) choice(branches []rule, at int) rule {
 		p.fail(at, "unclear which short and long names are one flag; write [(-a | --all) | (-n | --none)]")
 		return rule{}
 	}
-	if short.Value && (!long.Value || short.Repeated != long.Repeated || !slices.Equal(short.Choices, long.Choices)) {
+	sameValue := long.Value && short.OptionalValue == long.OptionalValue && short.Repeated == long.Repeated && slices.Equal(short.Choices, long.Choices)
+	if short.Value && !sameValue || short.Counted && !long.Counted {
 		p.fail(at, "-%s and --%s are one flag but take different values; write [-k | --key <v>]", short.Short, long.Long)
 		return rule{}
 	}
@@ -247,20 +249,4 @@ func (p *parser) distinct() {
 			repeated = true
 		}
 	}
-}
-
-// Clash returns a name that both parameters claim, or "".
-func Clash(a, b *Param) string {
-	negates := func(a, b *Param) bool { return a.Negatable && b.Long == "no-"+a.Long }
-	switch {
-	case a.Key == b.Key:
-		return strconv.Quote(a.Key)
-	case a.Short != "" && a.Short == b.Short:
-		return "-" + a.Short
-	case negates(a, b):
-		return b.Flag()
-	case negates(b, a):
-		return a.Flag()
-	}
-	return ""
 }

@@ -1,7 +1,5 @@
 package usage
 
-import "strings"
-
 // A rule is a node of the usage tree: one parameter, a sequence or a choice.
 type rule struct {
 	kids     []rule
@@ -141,43 +139,4 @@ func (r *rule) markRequired(params []Param) {
 	for i := range r.kids {
 		r.kids[i].markRequired(params)
 	}
-}
-
-// Relations says in words how param depends on other flags, or returns "".
-func (u *Usage) Relations(param int) string {
-	var parts []string
-	keys := func(params []int) string {
-		var names []string
-		for _, p := range params {
-			if p != param {
-				names = append(names, u.Params[p].Key)
-			}
-		}
-		return strings.Join(names, ", ")
-	}
-	is := func(i int) bool { return i == param }
-	_, r := u.root.branches(is)
-	for r != nil && !r.leaf && !r.cluster {
-		_, own := r.branches(is)
-		var others []int
-		for i := range r.kids {
-			if kid := &r.kids[i]; kid != own && (r.choice || kid.leaf && !kid.optional) {
-				others = append(others, kid.first(anyParam))
-			}
-		}
-		switch {
-		case len(others) == 0:
-		case !r.choice:
-			parts = append(parts, "needs "+keys(others))
-		case r.optional:
-			parts = append(parts, "not with "+keys(others))
-		default:
-			parts = append(parts, "give either this or "+keys(others))
-		}
-		r = own
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return "(" + strings.Join(parts, "; ") + ")"
 }

@@ -4,6 +4,8 @@ package usage
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -15,16 +17,20 @@ const (
 
 // A Param is one flag or operand.
 type Param struct {
-	Key         string
-	Long, Short string // without dashes; both are empty for an operand
-	Choices     []string
-	Column      int
-	Operand     bool
-	Value       bool // false for a boolean flag
-	Repeated    bool
-	Negatable   bool
-	Required    bool // whatever else is given
-	SaysBoolean bool // the flag's value is written <boolean>
+	Key           string
+	Long, Short   string   // without dashes; both are empty for an operand
+	Aliases       []string // more long names
+	Placeholder   string   // what stands for the value, as it was written
+	Choices       []string
+	Column        int
+	Operand       bool
+	Value         bool // false for a boolean or a counted flag
+	OptionalValue bool // the flag may also stand alone
+	Repeated      bool
+	Counted       bool // a flag without a value that may be repeated
+	Negatable     bool
+	Required      bool // whatever else is given
+	SaysBoolean   bool // the flag's value is written <boolean>
 }
 
 // Flag returns the flag as it is typed, preferring the long name.
@@ -35,8 +41,49 @@ func (p *Param) Flag() string {
 	return "-" + p.Short
 }
 
+// HasKey reports whether name stands for the parameter in JSON arguments.
+func (p *Param) HasKey(name string) bool { return name == p.Key || slices.Contains(p.Aliases, name) }
+
+// HasLong reports whether name is one of the flag's long names.
+func (p *Param) HasLong(name string) bool {
+	return name != "" && name == p.Long || slices.Contains(p.Aliases, name)
+}
+
+// HasNegation reports whether the long flag with this name turns p off.
+func (p *Param) HasNegation(name string) bool {
+	return p.Negatable && strings.HasPrefix(name, "no-") && p.HasLong(name[len("no-"):])
+}
+
+// Answers reports whether the long flag with this name sets p, to any value.
+func (p *Param) Answers(name string) bool { return p.HasLong(name) || p.HasNegation(name) }
+
+// Clash returns a name that both parameters claim, or "".
+func Clash(a, b *Param) string {
+	if name := a.nameTakenBy(b); name != "" {
+		return name
+	}
+	return b.nameTakenBy(a)
+}
+
+func (p *Param) nameTakenBy(other *Param) string {
+	switch {
+	case other.HasKey(p.Key):
+		return strconv.Quote(p.Key)
+	case p.Short != "" && p.Short == other.Short:
+		return "-" + p.Short
+	case other.Answers(p.Long):
+		return p.Flag()
+	}
+	if i := slices.IndexFunc(p.Aliases, other.Answers); i >= 0 {
+		return "--" + p.Aliases[i]
+	}
+	return ""
+}
+
 // A Usage is the parsed form of what follows a command's name.
 type Usage struct {
+	// Name is the command's name. The app-wide flags have none.
+	Name   string
 	Params []Param
 	root   rule
 }

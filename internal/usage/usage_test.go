@@ -24,14 +24,17 @@ func among(u *usage.Usage, keys string) func(int) bool {
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]usage.Param{
-		"<File.Name>":         {Key: "file-name", Column: 1, Operand: true, Value: true, Required: true},
-		"[options] FILE":      {Key: "file", Column: 11, Operand: true, Value: true, Required: true},
-		"[<x>...]":            {Key: "x", Column: 2, Operand: true, Value: true, Repeated: true},
-		"[<on|off>]":          {Key: "arg1", Column: 2, Operand: true, Value: true, Choices: []string{"on", "off"}},
-		"[-k]":                {Key: "k", Short: "k", Column: 2},
-		"[--[no-]color]":      {Key: "color", Long: "color", Column: 2, Negatable: true},
-		"--tag=<v>...":        {Key: "tag", Long: "tag", Column: 1, Value: true, Repeated: true, Required: true},
-		"[-m | --mode <a|b>]": {Key: "mode", Long: "mode", Short: "m", Column: 1, Value: true, Choices: []string{"a", "b"}},
+		"<File.Name>":          {Key: "file-name", Placeholder: "<File.Name>", Column: 1, Operand: true, Value: true, Required: true},
+		"[options] FILE":       {Key: "file", Placeholder: "FILE", Column: 11, Operand: true, Value: true, Required: true},
+		"[<x>...]":             {Key: "x", Placeholder: "<x>", Column: 2, Operand: true, Value: true, Repeated: true},
+		"[<on|off>]":           {Key: "arg1", Placeholder: "<on|off>", Column: 2, Operand: true, Value: true, Choices: []string{"on", "off"}},
+		"[-v | --verbose]...":  {Key: "verbose", Long: "verbose", Short: "v", Column: 1, Counted: true},
+		"[--color[=<when>]]":   {Key: "color", Long: "color", Placeholder: "<when>", Column: 2, Value: true, OptionalValue: true},
+		"[-d, --dir,--path D]": {Key: "dir", Long: "dir", Short: "d", Aliases: []string{"path"}, Placeholder: "D", Column: 2, Value: true},
+		"[-k]":                 {Key: "k", Short: "k", Column: 2},
+		"[--[no-]color]":       {Key: "color", Long: "color", Column: 2, Negatable: true},
+		"--tag=<v>...":         {Key: "tag", Placeholder: "<v>", Long: "tag", Column: 1, Value: true, Repeated: true, Required: true},
+		"[-m | --mode <a|b>]":  {Key: "mode", Placeholder: "<a|b>", Long: "mode", Short: "m", Column: 1, Value: true, Choices: []string{"a", "b"}},
 	} {
 		assert.Equal(t, []usage.Param{want}, parse(t, text).Params, text)
 	}
@@ -39,16 +42,23 @@ func TestParse(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for text, want := range map[string]string{
-		"run [--a":            "column 5: '[' is never closed",
-		"run <x":              "column 5: '<' is never closed",
-		"run fast":            `column 5: "fast" is neither`,
-		"run --a | --b":       "column 9: | must stand inside",
-		"run [--k[=v]]":       "column 9: a flag's value can't be optional",
-		"run (<a> | <b>)":     "column 5: only flags can be alternatives",
-		"run <a> [--a]":       `column 10: two parameters are named "a"`,
-		"run --[no-]a --no-a": "column 14: two parameters are named --no-a",
-		"run <a>... <b>...":   "column 12: only one operand can repeat",
-		"run -abc":            "column 5: -abc stands alone",
+		"run [--a":             "column 5: '[' is never closed",
+		"run <x":               "column 5: '<' is never closed",
+		"run fast":             `column 5: "fast" is neither`,
+		"run --a | --b":        "column 9: | must stand inside",
+		"run [--k[v]]":         "column 9: an optional value is written",
+		"run [--k[=v":          "column 9: '[' is never closed",
+		"run [--a, --a]":       "column 11: --a stands twice",
+		"run [--a, b]":         "column 11: a flag is -k or --name",
+		"run [-a, -b]":         "column 10: a flag has one letter",
+		"run [--a, --b] [--b]": `column 17: two parameters are named "b"`,
+		"run [--[no-]a]...":    "column 5: ... repeats one operand",
+		"run [-v... | --v2]":   "column 5: -v and --v2 are one flag",
+		"run (<a> | <b>)":      "column 5: only flags can be alternatives",
+		"run <a> [--a]":        `column 10: two parameters are named "a"`,
+		"run --[no-]a --no-a":  "column 14: two parameters are named --no-a",
+		"run <a>... <b>...":    "column 12: only one operand can repeat",
+		"run -abc":             "column 5: -abc stands alone",
 
 		"run " + strings.Repeat("[", usage.MaxDepth+1): "brackets nest",
 		"run" + strings.Repeat(" ", usage.MaxLength):   "at most 16 KiB",
@@ -98,8 +108,25 @@ func TestAlternatives(t *testing.T) {
 	assert.False(t, found)
 
 	for param, want := range map[int]string{0: "(not with b)", 2: "(give either this or d)", 4: "", 5: "(needs e)"} {
-		assert.Equal(t, want, u.Relations(param))
+		assert.Equal(t, want, u.Relations(param, func(place int) *usage.Param { return &u.Params[place] }))
 	}
+}
+
+func TestWriteParsesBack(t *testing.T) {
+	for _, text := range []string{
+		"<src>... <dst> [-n | --times <n>] [--[no-]a, --[no-]b] [-v]...", "[<a> [<b>]] (-m | --msg TEXT)... [--at=k=v]",
+		"[(-a | --all) | --none] (--x --y <host>:<port> | --z[=<on|off>]) [--e [--f]]",
+	} {
+		u := parse(t, text)
+		assert.Equal(t, text, u.Write(func(place int) *usage.Param { return &u.Params[place] }))
+	}
+	u := parse(t, "(--a | --b) [--c | --d | --e] [--f [--g]] [-xyz] [--h]")
+	assert.Equal(t, "--a [--c | --e] [--f] [-x] [-z]", u.Write(func(place int) *usage.Param {
+		if among(u, "bdghy")(place) {
+			return nil
+		}
+		return &u.Params[place]
+	}))
 }
 
 func TestAllot(t *testing.T) {
