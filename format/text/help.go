@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
 // isWholeHelp reports whether help still has what a usage page is made of.
@@ -186,6 +188,9 @@ func memberTerms(v gjson.Result) (terms []term) {
 	return terms
 }
 
+// maxInlineChoices is the length up to which a flag's choices stand for its value.
+const maxInlineChoices = 30
+
 func paramTerm(param *object) term {
 	key, kind := param.take("name").Str, param.take("type").Str
 	var flags []string
@@ -210,8 +215,9 @@ func paramTerm(param *object) term {
 		if placeholder != "" && kind != "string" {
 			notes = append(notes, kind)
 		}
-		if choiceList.Exists() {
-			kind = key
+		if joined := strings.Join(jsonw.Texts(cmp.Or(choiceList.Raw, "[]")), "|"); placeholder == "" && joined != "" && len(joined) <= maxInlineChoices {
+			placeholder = "<" + joined + ">"
+			choiceList = gjson.Result{}
 		}
 		placeholder = cmp.Or(placeholder, "<"+kind+">")
 		if bare.Exists() {

@@ -279,14 +279,14 @@ func TestHelp(t *testing.T) {
 		  <dst>
 
 		Flags:
-		  --mode <string>        required; one of fast, safe
-		  -n, --count <integer>  How many (default 3; min 1; env
-		                         COUNT)
+		  --mode <fast|safe>  required
+		  -n, --count <n>     How many (integer; default 3; min 1;
+		                      env COUNT)
 		  --wait, --no-wait
-		  --token <string>       secret; --token-stdin reads it
+		  --token <t>         secret; --token-stdin reads it
 
 		Inherited flags:
-		  --profile <string>
+		  --profile <name>
 
 		Examples:
 		  app app copy a --mode=safe`), out)
