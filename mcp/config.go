@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,26 +14,8 @@ import (
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/cmdline"
 	"github.com/agcli-go/agcli/internal/environ"
-	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/hosts"
 )
-
-// A clientFormat says where a client keeps its servers.
-type clientFormat struct {
-	file, section string
-	variable      string // how it refers to the environment
-}
-
-func formatOf(client string) clientFormat {
-	switch client {
-	case "claude-code":
-		return clientFormat{".mcp.json", "mcpServers", "${%s}"}
-	case "cursor":
-		return clientFormat{".cursor/mcp.json", "mcpServers", "${env:%s}"}
-	case "vscode":
-		return clientFormat{".vscode/mcp.json", "servers", "${env:%s}"}
-	}
-	return clientFormat{file: "~/.codex/config.toml", section: "mcp_servers"}
-}
 
 func configCommand(opts Options, ownBinary bool) *agcli.Command {
 	return &agcli.Command{
@@ -50,41 +31,24 @@ func configCommand(opts Options, ownBinary bool) *agcli.Command {
 	}
 }
 
-// A serverEntry is what a client's file says of one server. It has either a Command or a URL.
-type serverEntry struct {
-	Type string `json:"type,omitempty"`
-
-	Command string   `json:"command,omitempty"`
-	Args    []string `json:"args,omitzero"`
-	EnvVars []string `json:"env_vars,omitempty"`
-
-	URL               string            `json:"url,omitempty"`
-	BearerTokenEnvVar string            `json:"bearer_token_env_var,omitempty"`
-	Headers           map[string]string `json:"headers,omitempty"`
-}
-
 // printConfig is the handler of the command "config".
 func printConfig(ctx context.Context, c *agcli.Call, opts Options, ownBinary bool) (any, error) {
-	client := c.String("client")
-	format := formatOf(client)
+	host := hosts.Host(c.String("client"))
 	pins, err := pinsOf(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	var entry *serverEntry
+	var entry *hosts.Server
 	if c.Has("http") {
-		entry, err = httpEntry(c, client, opts, pins)
+		entry, err = httpEntry(c, opts, pins)
 	} else {
-		entry, err = stdioEntry(ctx, c, client, ownBinary, pins)
+		entry, err = stdioEntry(ctx, c, host, ownBinary, pins)
 	}
 	if err != nil {
 		return nil, err
 	}
-	render := entry.asJSON
-	if client == "codex" {
-		render = entry.asTOML
-	}
-	text, err := render(format.section, portableName(c.App.Name))
+	entry.LongestCall = opts.StreamTimeout
+	text, err := host.Document(portableName(c.App.Name), *entry)
 	if err != nil {
 		return nil, err
 	}
@@ -96,42 +60,17 @@ func printConfig(ctx context.Context, c *agcli.Call, opts Options, ownBinary boo
 		return nil, err
 	}
 	var shown any = json.RawMessage(text)
-	if client == "codex" {
+	if host.IsTOML() {
 		shown = text
 	}
 	return struct {
 		File  string `json:"file"`
 		Entry any    `json:"entry"`
-	}{format.file, shown}, nil
-}
-
-// asJSON returns a JSON file that has the entry under a name in a section.
-func (e *serverEntry) asJSON(section, name string) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(map[string]map[string]*serverEntry{section: {name: e}})
-	return jsonw.Escape(text.String()), err
-}
-
-// asTOML returns the entry as a TOML table. The entry must have no Headers, since
-// TOML reads JSON's strings and lists of them, but not its objects.
-func (e *serverEntry) asTOML(section, name string) (string, error) {
-	doc, _, err := jsonw.Marshal(e)
-	if err != nil {
-		return "", err
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "[%s.%s]\n", section, name)
-	for key, value := range gjson.Parse(doc).ForEach {
-		fmt.Fprintf(&text, "%s = %s\n", key.Str, value.Raw)
-	}
-	return text.String(), nil
+	}{host.File(), shown}, nil
 }
 
 // stdioEntry returns the entry that starts this program as a server, with the flags of the call.
-func stdioEntry(ctx context.Context, c *agcli.Call, client string, ownBinary bool, pins []pin) (*serverEntry, error) {
+func stdioEntry(ctx context.Context, c *agcli.Call, host hosts.Host, ownBinary bool, pins []pin) (*hosts.Server, error) {
 	path, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -163,11 +102,9 @@ func stdioEntry(ctx context.Context, c *agcli.Call, client string, ownBinary boo
 	if c.Has("max-tools") {
 		args = append(args, "--max-tools="+c.String("max-tools"))
 	}
-	entry := &serverEntry{Command: path, Args: args}
-	if client == "codex" { // It passes on only the variables that it is told to.
-		entry.EnvVars = forwardedVariables(ctx, c.App)
-	} else {
-		entry.Type = "stdio"
+	entry := &hosts.Server{Command: path, Args: args}
+	if host.FiltersEnvironment() {
+		entry.Variables = forwardedVariables(ctx, c.App)
 	}
 	return entry, nil
 }
@@ -194,7 +131,7 @@ func forwardedVariables(ctx context.Context, app *agcli.App) (names []string) {
 }
 
 // httpEntry returns the entry that connects to a running server.
-func httpEntry(c *agcli.Call, client string, opts Options, pins []pin) (*serverEntry, error) {
+func httpEntry(c *agcli.Call, opts Options, pins []pin) (*hosts.Server, error) {
 	host, port, allowed, err := httpFlags(c)
 	switch {
 	case err != nil:
@@ -204,19 +141,13 @@ func httpEntry(c *agcli.Call, client string, opts Options, pins []pin) (*serverE
 	case port == "0":
 		return nil, badFlag("a client can't connect to port 0", "Give --http the port that the server listens on.")
 	}
-	entry := &serverEntry{URL: serverURL(host, port)}
-	if client == "claude-code" || client == "vscode" {
-		entry.Type = "http"
-	}
-	token := envName(c.App, "TOKEN")
+	entry := &hosts.Server{URL: serverURL(host, port)}
 	switch {
 	case c.Bool("no-auth"):
 	case opts.Authenticate != nil:
 		c.Warn("this server has its own authentication: add its credentials to the entry")
-	case client == "codex":
-		entry.BearerTokenEnvVar = token
 	default:
-		entry.Headers = map[string]string{"Authorization": "Bearer " + fmt.Sprintf(formatOf(client).variable, token)}
+		entry.TokenVariable = envName(c.App, "TOKEN")
 	}
 	return entry, nil
 }

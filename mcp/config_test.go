@@ -17,15 +17,15 @@ import (
 func TestConfig(t *testing.T) {
 	const stdio, url = `{"shop":{"type":"stdio","command":BIN,"args":["mcp"]}}}`, `"url":"http://localhost:80/mcp"`
 	for line, want := range map[string][2]string{
-		"claude-code": {".mcp.json", `{"mcpServers":` + stdio},
+		"claude-code": {".mcp.json", `{"mcpServers":{"shop":{"type":"stdio","command":BIN,"args":["mcp"],"timeout":3600000}}}`},
 		"cursor":      {".cursor/mcp.json", `{"mcpServers":` + stdio},
 		"vscode":      {".vscode/mcp.json", `{"servers":` + stdio},
-		"codex":       {"~/.codex/config.toml", "[mcp_servers.shop]\ncommand = BIN\nargs = [\"mcp\"]\nenv_vars = [\"SHOP_API_KEY\"]\n"},
+		"codex":       {"~/.codex/config.toml", "[mcp_servers.shop]\ncommand = BIN\nargs = [\"mcp\"]\nenv_vars = [\"SHOP_API_KEY\"]\ntool_timeout_sec = 3600\n"},
 
-		"claude-code --http :80":               {".mcp.json", `{"mcpServers":{"shop":{"type":"http",` + url + `,"headers":{"Authorization":"Bearer ${SHOP_MCP_TOKEN}"}}}}`},
+		"claude-code --http :80":               {".mcp.json", `{"mcpServers":{"shop":{"type":"http",` + url + `,"headers":{"Authorization":"Bearer ${SHOP_MCP_TOKEN}"},"timeout":3600000}}}`},
 		"cursor --http :80":                    {".cursor/mcp.json", `{"mcpServers":{"shop":{` + url + `,"headers":{"Authorization":"Bearer ${env:SHOP_MCP_TOKEN}"}}}}`},
 		"vscode --http localhost:80 --no-auth": {".vscode/mcp.json", `{"servers":{"shop":{"type":"http",` + url + `}}}`},
-		"codex --http 0.0.0.0:80":              {"~/.codex/config.toml", "[mcp_servers.shop]\nurl = \"http://localhost:80/mcp\"\nbearer_token_env_var = \"SHOP_MCP_TOKEN\"\n"},
+		"codex --http 0.0.0.0:80":              {"~/.codex/config.toml", "[mcp_servers.shop]\nurl = \"http://localhost:80/mcp\"\nbearer_token_env_var = \"SHOP_MCP_TOKEN\"\ntool_timeout_sec = 3600\n"},
 	} {
 		args, entry := strings.Fields("mcp config "+line), strings.Replace(want[1], "BIN", strconv.Quote(self()[0]), 1)
 		result := run(t, tokenShop(), args...).Get("result")

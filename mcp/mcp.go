@@ -32,9 +32,12 @@ type Options struct {
 	Tools func(agcli.Operation) bool
 	// Raw lists the raw commands that are tools, by path. A caller can give them any words.
 	Raw []string
-	// MaxTools is how many tools are listed one by one. With more, the list is four
+	// ClosedWorld reports whether a command deals only with the app's own data, and
+	// never with the web or other outside parties. By default none is said to.
+	ClosedWorld func(agcli.Operation) bool
+	// MaxTools is how many tools are listed one by one. With more, the list is a few
 	// tools that search, describe and call them. The default is 30; a negative
-	// number always gives the four.
+	// number always gives those few.
 	MaxTools int
 	// StreamTimeout bounds each call of a streaming command. The default is 45
 	// seconds for a read-only one, so that an endless stream answers before common
@@ -84,7 +87,7 @@ func command(opts Options, ownBinary bool) *agcli.Command {
 			"http":       {Help: "Serve HTTP at this host:port, to callers with the bearer token"},
 			"no-auth":    {Help: "Ask for no token; on loopback only"},
 			"allow-host": {Help: "A name by which clients reach the server"},
-			"max-tools":  {Help: "Above this many tools, list four that search and call them", Type: "integer", Min: "0"},
+			"max-tools":  {Help: "Above this many tools, list a few that search and call them", Type: "integer", Min: "0"},
 		},
 		Handler:  agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) { return serve(ctx, c, opts) }),
 		Commands: []*agcli.Command{configCommand(opts, ownBinary)},

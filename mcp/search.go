@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -16,9 +17,11 @@ import (
 const (
 	callRead  = "call_read"
 	callWrite = "call_write"
+	// callDangerous is a tool of its own because a host asks for approval by tool.
+	callDangerous = "call_dangerous"
 )
 
-// A forwardedCall is the call that call_read or call_write stands for.
+// A forwardedCall is the call that one of the call_ tools stands for.
 type forwardedCall struct {
 	outer json.RawMessage // the fixed tool's own arguments
 	to    *tool
@@ -27,7 +30,7 @@ type forwardedCall struct {
 
 type forwardKey struct{}
 
-// addSearchTools lists four fixed tools in place of the commands. They are commands of
+// addSearchTools lists a few fixed tools in place of the commands. They are commands of
 // a small app, so that they are validated, paged and answered like the others.
 func (s *server) addSearchTools(ctx context.Context) {
 	caller := func(name, summary string, safety agcli.Safety) *agcli.Command {
@@ -49,12 +52,11 @@ func (s *server) addSearchTools(ctx context.Context) {
 			caller(callWrite, "Run a command that changes something", agcli.Writes),
 		},
 	}
+	if s.hasTool(func(t *tool) bool { return t.Safety == agcli.Dangerous }) {
+		s.searchApp.Commands = append(s.searchApp.Commands, caller(callDangerous, "Run a dangerous command", agcli.Writes))
+	}
 	for _, op := range s.searchApp.Catalog(ctx) {
-		op.OutputSchema = nil
-		if op.Op == callWrite {
-			op.Safety = agcli.Confirm // for the hint: it reaches destructive commands, each behind its own gate
-		}
-		s.addTool((&tool{Operation: op, name: op.Op}).definition(op.Summary), func(ctx context.Context, c *toolCall, args json.RawMessage) agcli.Envelope {
+		s.addTool(s.fixedTool(op).definition(op.Summary), func(ctx context.Context, c *toolCall, args json.RawMessage) agcli.Envelope {
 			next := forwardedCall{outer: args}
 			answer := s.searchApp.Invoke(context.WithValue(ctx, forwardKey{}, &next), s.request(ctx, c, op.Op, args))
 			if !answer.OK || next.to == nil {
@@ -65,10 +67,43 @@ func (s *server) addSearchTools(ctx context.Context) {
 	}
 }
 
+// fixedTool returns a fixed tool with the hints of the commands that it reaches,
+// each of which has its own gate.
+func (s *server) fixedTool(op agcli.Operation) *tool {
+	op.OutputSchema = nil
+	switch op.Op {
+	case callWrite:
+		op.Safety = agcli.Confirm
+	case callDangerous:
+		op.Safety = agcli.Dangerous
+	}
+	openWorld := s.hasTool(func(t *tool) bool { return !t.closedWorld && t.runsThrough(op.Op) })
+	return &tool{Operation: op, name: op.Op, closedWorld: !openWorld}
+}
+
+// hasTool reports whether any command that clients can call passes the test.
+func (s *server) hasTool(test func(*tool) bool) bool {
+	for _, t := range s.byName {
+		if test(t) {
+			return true
+		}
+	}
+	return false
+}
+
+// runsThrough reports whether a fixed tool may run t: its own, or one for riskier commands.
+func (t *tool) runsThrough(fixed string) bool {
+	byRisk := []string{callRead, callWrite, callDangerous}
+	return slices.Index(byRisk, fixed) >= slices.Index(byRisk, t.forwardingTool())
+}
+
 // forwardingTool returns the fixed tool that runs t.
 func (t *tool) forwardingTool() string {
-	if t.Safety == agcli.ReadOnly {
+	switch t.Safety {
+	case agcli.ReadOnly:
 		return callRead
+	case agcli.Dangerous:
+		return callDangerous
 	}
 	return callWrite
 }
@@ -92,8 +127,12 @@ func (s *server) resolveForwardedCall(ctx context.Context, c *agcli.Call) (any, 
 	if err != nil {
 		return nil, err
 	}
-	if c.Op == callRead && t.Safety != agcli.ReadOnly {
-		return nil, agcli.Errorf(agcli.ExitUsage, "%s is not read-only, so nothing was done", t.name).WithFix("Send the same call to %s.", callWrite)
+	if !t.runsThrough(c.Op) {
+		risk := "not read-only"
+		if t.Safety == agcli.Dangerous {
+			risk = "dangerous"
+		}
+		return nil, agcli.Errorf(agcli.ExitUsage, "%s is %s, so nothing was done", t.name, risk).WithFix("Send the same call to %s.", t.forwardingTool())
 	}
 	next := ctx.Value(forwardKey{}).(*forwardedCall)
 	for _, key := range []string{"confirm", "yes"} { // the core takes these from any call

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	proto "github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
@@ -21,13 +23,17 @@ const (
 	maxToolName = 64
 	// longToolName leaves room for the prefix that clients put before a tool's name.
 	longToolName = 40
+	// needsPerson is the key in a tool's _meta that makes Claude Code ask a person
+	// before every call, whatever its permission rules say.
+	needsPerson = "anthropic/requiresUserInteraction"
 )
 
 // A tool is a command as clients see it.
 type tool struct {
 	agcli.Operation
-	name    string
-	timeout time.Duration // of a stream
+	name        string
+	closedWorld bool
+	timeout     time.Duration // of a stream
 	// A parameter whose key clients would refuse is an argument of another name.
 	keyOfArgument, argumentOfKey map[string]string
 
@@ -110,6 +116,7 @@ func (s *server) selectTools(catalog []agcli.Operation, opts Options, pins []pin
 
 func newTool(op agcli.Operation, opts Options, pins []pin) (*tool, error) {
 	t := &tool{Operation: op, name: portableName(op.Op)}
+	t.closedWorld = opts.ClosedWorld != nil && opts.ClosedWorld(op)
 	switch {
 	case !op.Stream:
 	case opts.StreamTimeout > 0:
@@ -182,15 +189,27 @@ func (t *tool) adaptProperties(properties gjson.Result, pins []pin) (string, err
 	return adapted.End('}'), nil
 }
 
+// title returns the name that a host shows to people, such as "Release purge".
+func (t *tool) title() string {
+	first, size := utf8.DecodeRuneInString(t.Op)
+	return string(unicode.ToUpper(first)) + strings.NewReplacer("-", " ", "_", " ").Replace(t.Op[size:])
+}
+
 // definition returns the tool's entry in the list.
 func (t *tool) definition(description string) proto.Tool {
 	d := proto.Tool{Name: t.name, Description: description, RawInputSchema: t.publishedInput()}
+	d.Title = t.title()
+	d.Annotations.Title = d.Title // Protocol 2025-03-26 has only this place for it.
+	d.Annotations.OpenWorldHint = new(!t.closedWorld)
 	d.Annotations.ReadOnlyHint = new(t.Safety == agcli.ReadOnly)
 	if t.Safety != agcli.ReadOnly { // the other hints mean nothing for a read-only tool
 		d.Annotations.DestructiveHint = new(t.Safety >= agcli.Confirm)
 		if t.Idempotent {
 			d.Annotations.IdempotentHint = new(true)
 		}
+	}
+	if t.Safety == agcli.Dangerous {
+		d.Meta = &proto.Meta{AdditionalFields: map[string]any{needsPerson: true}}
 	}
 	if t.OutputSchema != nil {
 		d.RawOutputSchema = envelopeSchema(t.OutputSchema)

@@ -32,7 +32,7 @@ func TestToolList(t *testing.T) {
 		"item_purge":  {`{"readOnlyHint":false,"destructiveHint":true}`, "select full confirm yes"},
 	} {
 		tool := tools.Get(`#(name=="` + name + `")`)
-		assert.JSONEq(t, want[0], tool.Get("annotations").Raw, name)
+		assert.JSONEq(t, want[0], tool.Get("annotations.{readOnlyHint,destructiveHint,idempotentHint}").Raw, name)
 		assert.Equal(t, strings.Fields("profile api-key "+want[1]), texts(tool.Get("inputSchema.properties.@keys")), name)
 	}
 }
@@ -93,7 +93,7 @@ func TestParity(t *testing.T) {
 		}
 		want := run(t, cli, strings.Fields(c.line)...)
 		assert.Equal(t, c.code, want.Get("error.code").Str, c.line)
-		for _, got := range []gjson.Result{direct.call(c.tool, c.args), found.call("call_write", `{"command":"`+c.tool+`","arguments":`+c.args+"}")} {
+		for _, got := range []gjson.Result{direct.call(c.tool, c.args), found.call("call_dangerous", `{"command":"`+c.tool+`","arguments":`+c.args+"}")} {
 			assert.Equal(t, comparable(want), comparable(got), c.line)
 			assert.NotRegexp(t, `--[a-z]|hunter2`, got.Raw, c.line)
 		}
