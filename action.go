@@ -116,6 +116,9 @@ func (s *session) resolve(ctx context.Context, from *invocation, action Action) 
 	next.args.OpenMasked(next.params)
 	if !next.askedForHelp {
 		next.inheritFrom(from)
+		if err := s.openProfile(ctx, next, from.profile); err != nil {
+			return nil, err
+		}
 	}
 	next.args.Secrets = s.secrets()
 	binder.Bind()
@@ -171,7 +174,8 @@ func (inv *invocation) inheritFrom(from *invocation) {
 }
 
 // spellOutEnvironment writes into an action the values of the variables that the
-// call which offers it has used. The action may run where they are not set.
+// call which offers it has used, and its profile with its values. The action may run
+// where those are not set, or after another profile was chosen.
 func (inv *invocation) spellOutEnvironment(from *invocation) {
 	inv.args.SpellOut(inv.params, from.args.Variables(from.params), inv.command().Safety != ReadOnly)
 }

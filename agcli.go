@@ -36,9 +36,13 @@ type App struct {
 	Summary string
 
 	// Flags is the usage of the flags that every command takes, such as
-	// "[--profile <name>]", and Params gives them meaning. Optional.
+	// "[--region <name>]", and Params gives them meaning. Optional.
 	Flags  string
 	Params map[string]Param
+	// Profile returns the profile that the app-wide flag "profile" names, or for ""
+	// the one that the user has chosen. Package config sets it. The call has no arguments
+	// yet. It is not asked for a Standalone command, nor for a request's choice. Optional.
+	Profile func(ctx context.Context, c *Call, name string) (Profile, error)
 
 	// Commands are the top-level commands. One named help or version replaces
 	// the built-in one.
@@ -81,7 +85,7 @@ func (a *App) Clone() *App {
 		Name: a.Name, Version: a.Version, Summary: a.Summary, Flags: a.Flags, Params: a.Params,
 		Commands: a.Commands, Formats: a.Formats, DefaultFormat: a.DefaultFormat, Budget: a.Budget,
 		Policy: a.Policy, Middleware: a.Middleware, State: a.State, SchemaVersion: a.SchemaVersion,
-		NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv, Patterns: a.Patterns,
+		NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv, Patterns: a.Patterns, Profile: a.Profile,
 	}
 	clone.loaded.Store(a.loadedCommands())
 	return clone

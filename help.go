@@ -137,7 +137,7 @@ func (s *session) help(ctx context.Context, inv *invocation) (any, *Error) {
 	case inv.isRoot():
 		description, err = h.describeApp(ctx)
 	default:
-		description = h.describeCommand()
+		description = h.describeCommand(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ func (s *session) help(ctx context.Context, inv *invocation) (any, *Error) {
 
 func (h *helpResult) describeApp(ctx context.Context) (*appHelp, *Error) {
 	inv, app := h.inv, h.inv.app
-	help := &appHelp{Name: app.Name, Description: app.Summary, Version: app.version(), Params: inv.listedParams()}
+	help := &appHelp{Name: app.Name, Description: app.Summary, Version: app.version(), Params: h.session.describeValues(ctx, inv)}
 	if app.State != nil && !inv.askedForHelp {
 		state, err := h.state(ctx)
 		if err != nil {
@@ -179,6 +179,10 @@ func (h *helpResult) describeApp(ctx context.Context) (*appHelp, *Error) {
 // it, so only a wrong value or the end of ctx is an error.
 func (h *helpResult) state(ctx context.Context) (string, *Error) {
 	s, inv := h.session, h.inv
+	if err := s.openProfile(ctx, inv, nil); err != nil {
+		s.warn("the state is not shown: " + err.Message)
+		return "", nil
+	}
 	breaches, err := s.bind(ctx, inv)
 	if err == nil {
 		err = s.refuse(inv)
@@ -188,7 +192,7 @@ func (h *helpResult) state(ctx context.Context) (string, *Error) {
 	}
 	var value any
 	var doc string
-	err = s.approve(inv, breaches)
+	err = s.admit(ctx, inv, breaches)
 	if err == nil {
 		value, err = s.execute(ctx, s.newCall(inv, s.quietIO(inv)), s.app.State)
 	}
@@ -205,9 +209,10 @@ func (h *helpResult) state(ctx context.Context) (string, *Error) {
 	return "", nil
 }
 
-func (h *helpResult) describeCommand() *commandHelp {
+func (h *helpResult) describeCommand(ctx context.Context) *commandHelp {
 	t := h.inv.target
-	help := &commandHelp{helpEntry: t.helpEntry(t.op), Details: t.command().Details, Params: t.listedParams(), Examples: t.examples()}
+	help := &commandHelp{helpEntry: t.helpEntry(t.op), Details: t.command().Details, Examples: t.examples()}
+	help.Params = h.session.describeValues(ctx, h.inv)
 	if h.inv.args.On(flagSchema) && t.command().Handler != nil {
 		help.InputSchema = json.RawMessage(t.scope().JSONSchema())
 		help.OutputSchema = t.outputSchema()

@@ -55,6 +55,10 @@ type Input struct {
 	// Deprecated one is too unless it is required. No input schema has it.
 	Hidden     bool   `json:"hidden,omitempty"`
 	Deprecated string `json:"deprecated,omitempty"`
+	// Value and Source are set only in the help of an app with profiles. They say
+	// what a call would get in place of the default, with secrets masked, and from where.
+	Value  json.RawMessage `json:"value,omitempty"`
+	Source Source          `json:"source,omitempty"`
 }
 
 func (t *target) describeParams() []Input {

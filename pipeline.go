@@ -122,7 +122,8 @@ type invocation struct {
 	*target
 	args         binding.Arguments
 	askedForHelp bool
-	format       *Format // nil for JSON
+	format       *Format  // nil for JSON
+	profile      *Profile // nil until it is opened
 	// valid says that the arguments have passed validation.
 	valid  bool
 	query  query.Query
@@ -161,6 +162,7 @@ func (s *session) accept(ctx context.Context) (*invocation, *Error) {
 
 func (s *session) binder(inv *invocation) *binding.Binder {
 	b := &binding.Binder{Scope: inv.scope(), Args: &inv.args, Names: s.caller, Fixed: s.caller.fixed()}
+	b.HasProfiles = s.app.Profile != nil
 	if !s.checkOnly {
 		b.Getenv = s.app.getenv
 	}
@@ -172,6 +174,9 @@ func (s *session) bindCall(ctx context.Context, inv *invocation) *Error {
 	if inv.command().Handler == nil {
 		return usageError("MISSING_HANDLER", inv.path()+" has no handler", "Call a command that does something.")
 	}
+	if err := s.openProfile(ctx, inv, nil); err != nil {
+		return err
+	}
 	breaches, err := s.bind(ctx, inv)
 	if err != nil {
 		return err
@@ -179,7 +184,15 @@ func (s *session) bindCall(ctx context.Context, inv *invocation) *Error {
 	for _, warning := range inv.deprecations(s.caller) {
 		s.warn(warning)
 	}
-	return s.approve(inv, breaches)
+	return s.admit(ctx, inv, breaches)
+}
+
+// admit is approve for a call that is about to run, and so needs its profile's secrets.
+func (s *session) admit(ctx context.Context, inv *invocation, breaches []binding.Breach) *Error {
+	if err := s.approve(inv, breaches); err != nil {
+		return err
+	}
+	return s.fetchSecrets(ctx, inv)
 }
 
 // deprecations returns a warning for each deprecated thing that a bound call uses.

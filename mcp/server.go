@@ -41,13 +41,19 @@ type server struct {
 	byName, byOp map[string]*tool
 	searchApp    *agcli.App // the fixed tools of search mode, or nil
 	outputs      *outputServer
+	profile      agcli.Profile // as it was when the server started
 
 	// stopping cancels the calls while their connections are still open for the answers. It may be nil.
 	stopping context.Context
 }
 
 func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, stderr io.Writer) (*server, error) {
-	s := &server{app: app, fixed: fixedValues(pins), stderr: concurrentWriter(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}}
+	s := &server{app: app, stderr: concurrentWriter(stderr), byName: map[string]*tool{}, byOp: map[string]*tool{}}
+	pins, err := s.pinProfile(ctx, pins)
+	if err != nil {
+		return nil, err
+	}
+	s.fixed = fixedValues(pins)
 	broken, err := s.selectTools(s.app.Catalog(ctx), opts, pins)
 	if err != nil {
 		return nil, err

@@ -91,7 +91,7 @@ func (s *server) selectTools(catalog []agcli.Operation, opts Options, pins []pin
 		} else if opts.Tools != nil && !opts.Tools(op) {
 			continue
 		}
-		t, err := newTool(op, opts, pins)
+		t, err := newTool(op, opts, pins, s.profile)
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +114,7 @@ func (s *server) selectTools(catalog []agcli.Operation, opts Options, pins []pin
 	return broken, nil
 }
 
-func newTool(op agcli.Operation, opts Options, pins []pin) (*tool, error) {
+func newTool(op agcli.Operation, opts Options, pins []pin, profile agcli.Profile) (*tool, error) {
 	t := &tool{Operation: op, name: portableName(op.Op)}
 	t.closedWorld = opts.ClosedWorld != nil && opts.ClosedWorld(op)
 	switch {
@@ -133,12 +133,12 @@ func newTool(op agcli.Operation, opts Options, pins []pin) (*tool, error) {
 	if len(pins) == 0 && !slices.ContainsFunc(op.Inputs, func(in agcli.Input) bool { return portableName(in.Name) != in.Name }) {
 		return t, nil
 	}
-	return t, t.adaptInput(pinsFor(op, pins))
+	return t, t.adaptInput(pinsFor(op, pins), profile)
 }
 
-// adaptInput takes the pinned flags out of the input schema and renames the keys
-// that are not portable.
-func (t *tool) adaptInput(pins []pin) error {
+// adaptInput takes the pinned flags out of the input schema, requires none that the
+// profile gives, and renames the keys that are not portable.
+func (t *tool) adaptInput(pins []pin, profile agcli.Profile) error {
 	schema := jsonw.Object()
 	for keyword, value := range gjson.ParseBytes(t.InputSchema).ForEach {
 		switch keyword.Str {
@@ -151,7 +151,7 @@ func (t *tool) adaptInput(pins []pin) error {
 		case "required":
 			var names []string
 			for _, key := range value.Array() {
-				if !isPinned(pins, key.Str) {
+				if !isPinned(pins, key.Str) && !profileGives(profile, t.Operation, key.Str) {
 					names = append(names, portableName(key.Str))
 				}
 			}

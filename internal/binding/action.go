@@ -84,29 +84,31 @@ func (a *Arguments) Variables(params *spec.Set) []string {
 	return names
 }
 
-// SpellOut makes the values that came from the named variables part of the call
-// itself, so that it means the same in another environment.
+// SpellOut makes the values that came from the named variables or from the profile
+// part of the call itself, so that it means the same in another environment.
 //
-// A secret is left to its variable. So is a value with a secret inside, unless
+// A secret is left to its variable or its profile. So is a value with a secret inside, unless
 // the call writes and would fall back on a default: then it is left open.
 func (a *Arguments) SpellOut(params *spec.Set, variables []string, writes bool) {
 	for i := range params.Params {
 		p := &params.Params[i]
 		v := a.values[p.Key]
 		switch {
-		case v.Source != Env || p.Secret || !slices.Contains(variables, p.Meta.Env):
-		case !a.holdsSecret(p, v) || writes && p.Meta.Default != "":
+		case !v.ambient() || p.Secret:
+		case v.Source == Env && !slices.Contains(variables, p.Meta.Env) && (a.Stored == nil || !NamesProfile(p)):
+		case !a.holdsSecret(p, v) || v.Source == Env && writes && p.Meta.Default != "":
 			v.Source = Caller
 			a.SetValue(p.Key, v)
 		}
 	}
 }
 
-// SpellOutDefaults is SpellOut for the defaults that a variable could replace.
+// SpellOutDefaults is SpellOut for the defaults that a variable or the profile could replace.
 func (a *Arguments) SpellOutDefaults(params *spec.Set) {
 	for i := range params.Params {
 		p := &params.Params[i]
-		if v := a.values[p.Key]; v.Source == Default && p.Meta.Env != "" && p.Shared == nil && !a.holdsSecret(p, v) {
+		replaceable := p.Meta.Env != "" || a.Stored != nil && Storable(p)
+		if v := a.values[p.Key]; v.Source == Default && replaceable && p.Shared == nil && !a.holdsSecret(p, v) {
 			v.Source = Caller
 			a.SetValue(p.Key, v)
 		}

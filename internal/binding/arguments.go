@@ -23,6 +23,7 @@ const (
 	Stdin          // standard input, at the caller's request
 	Host           // the host of the call, who fixed it
 	Env            // an environment variable
+	Profile        // the user's profile
 	Default        // the parameter's default
 )
 
@@ -47,6 +48,10 @@ type Value struct {
 // FromCaller reports whether the caller gave the value.
 func (v Value) FromCaller() bool { return v.Source == Caller || v.Source == Stdin }
 
+// ambient reports whether the value came from a variable or a profile, which may
+// differ for the next call.
+func (v Value) ambient() bool { return v.Source == Env || v.Source == Profile }
+
 // supplied reports whether the value came from anywhere but a default.
 func (v Value) supplied() bool { return v.Source != Absent && v.Source != Default }
 
@@ -62,6 +67,8 @@ type Arguments struct {
 	RawWordsOpen, StdinOpen bool
 	// OpenFlag is, in an action, a reserved flag that the caller must fill in. Its Name may be "".
 	OpenFlag OpenFlag
+	// Stored holds what the call's profile has for its flags. It is nil without a profile.
+	Stored *Stored
 	// Secrets holds the secrets that were found in the arguments so far.
 	Secrets secret.Mask
 	// Problems holds the mistakes that were found so far.
@@ -77,7 +84,7 @@ type OpenFlag struct {
 
 // Clone returns a copy of what was given, whose values and flags can be set without changing a.
 func (a *Arguments) Clone() Arguments {
-	return Arguments{values: maps.Clone(a.values), flags: maps.Clone(a.flags), RawWords: a.RawWords, Secrets: a.Secrets}
+	return Arguments{values: maps.Clone(a.values), flags: maps.Clone(a.flags), RawWords: a.RawWords, Stored: a.Stored, Secrets: a.Secrets}
 }
 
 // Value returns the value of a parameter.

@@ -33,6 +33,8 @@ type Binder struct {
 	// Getenv reads the environment. If it is nil, the call is only being checked:
 	// no variable is read, and a parameter that has one counts as satisfied.
 	Getenv func(string) string
+	// HasProfiles says that in such a check an inherited flag counts as satisfied too.
+	HasProfiles bool
 	// Fixed holds the JSON of the app-wide flags that the host has fixed, by key. They
 	// fill in what the caller left out; refusing another value is not the binder's job.
 	Fixed map[string]json.RawMessage
@@ -64,6 +66,7 @@ func (b *Binder) Bind() {
 	}
 	for level := range b.Scope.Usages {
 		b.fillFromOutside(level)
+		b.fillFromProfile(level)
 		b.fillDefaults(level)
 	}
 	b.Args.Secrets.AddArguments(b.texts)
@@ -214,7 +217,8 @@ func (b *Binder) checkRules(level int) []Breach {
 		if first == nil { // The command does not inherit it.
 			continue
 		}
-		mayBeInEnv := b.Getenv == nil && first.Meta.Env != ""
+		mayBeStored := b.HasProfiles && level < b.Scope.Level()
+		mayBeInEnv := b.Getenv == nil && (first.Meta.Env != "" || mayBeStored)
 		if violation.Fault == usage.Together || b.Scope.Enforces(level) && !mayBeInEnv {
 			breaches = append(breaches, breach)
 		}
@@ -250,6 +254,9 @@ func (b *Binder) Report(breaches []Breach) {
 			names[i] = b.Names.NameParam(p)
 			if b.Args.Value(p.Key).Source == Env {
 				names[i] = "$" + p.Meta.Env
+			}
+			if b.Args.Value(p.Key).Source == Profile {
+				names[i] = b.nameStored(names[i])
 			}
 		}
 		first := breach.Params[0]

@@ -234,3 +234,17 @@ func textsIn(content string, p *spec.Param, isList bool) (texts []string, err er
 	}
 	return texts, nil
 }
+
+// ReadValue returns the one value that r holds, as a secret on standard input is read.
+// An error says what is wrong with it, in words that follow its name.
+func ReadValue(ctx context.Context, r io.Reader) (string, error) {
+	content, err := await.Run(ctx, await.Patience{}, func() (string, error) { return readAll(r, MaxSize) })
+	if err != nil {
+		return "", err
+	}
+	texts, err := textsIn(content, &spec.Param{Node: &schema.Text, Secret: true}, false)
+	if err != nil {
+		return "", err
+	}
+	return texts[0], nil
+}

@@ -22,7 +22,7 @@ func (b *Binder) validate(p *spec.Param, v Value) {
 		v.JSON = reader.Value(p.Node, v.Sent, place)
 	case p.Counted:
 		v.JSON = reader.Text(p.Node, addCounts(v.Texts), place)
-	case p.Accumulates() && v.Source != Env:
+	case p.Accumulates() && !v.ambient():
 		v.JSON = reader.Repeats(p.Node, v.Texts, place)
 	default:
 		v.JSON = reader.Text(p.Node, v.Texts[0], place)
@@ -45,6 +45,9 @@ func (b *Binder) validate(p *spec.Param, v Value) {
 	code, name := invalidCode(p), b.Names.NameParam(p)
 	if v.Source == Env {
 		name = fmt.Sprintf("$%s (for %s)", p.Meta.Env, name)
+	}
+	if v.Source == Profile {
+		name = b.nameStored(name)
 	}
 	if masked {
 		b.reportMasked(code, p.Key, name)
