@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/format/brief"
 	"github.com/agcli-go/agcli/format/text"
 	"github.com/agcli-go/agcli/format/toon"
 	"github.com/agcli-go/agcli/format/yaml"
@@ -19,10 +20,11 @@ import (
 
 // hello is the answer of the command hello, or its end, in each format.
 var hello = map[string]string{
-	"json": `"result":{"hello":"you"},"next_actions":[]}` + "\n",
-	"toon": "result:\n  hello: you\nnext_actions",
-	"yaml": "result: {hello: you}\nnext_actions: []\n",
-	"text": "hello: you\n",
+	"json":  `"result":{"hello":"you"},"next_actions":[]}` + "\n",
+	"brief": "hello: you\n",
+	"toon":  "result:\n  hello: you\nnext_actions",
+	"yaml":  "result: {hello: you}\nnext_actions: []\n",
+	"text":  "hello: you\n",
 }
 
 type fixture struct {
@@ -37,7 +39,7 @@ func newFixture(t *testing.T) *fixture {
 	// Each of these grows in some format: by escapes, indentation or padding.
 	long := strings.Repeat("\x7f\u202e\u0085\n", 4000)
 	var rows, nested []any
-	for i := range 500 {
+	for i := range 1000 {
 		rows = append(rows, map[string]any{"a": strings.Repeat("x", 110*(1-min(i, 1))), "b": "\x7f\x7f\x7f", "id": i})
 		nested = append(nested, map[string]any{"a": map[string]any{"b": map[string]any{"c": []any{[]int{i}, 1}}}})
 	}
@@ -48,7 +50,7 @@ func newFixture(t *testing.T) *fixture {
 		return func(context.Context, *agcli.Call) (any, error) { f.calls++; return v, err }
 	}
 	f.App = &agcli.App{
-		Name: "my-app", Formats: []agcli.Format{toon.Format(), yaml.Format(), text.Format()},
+		Name: "my-app", Formats: []agcli.Format{brief.Format(), toon.Format(), yaml.Format(), text.Format()},
 		Getenv: func(name string) string { return map[string]string{"MY_APP_FORMAT": f.variable}[name] },
 		Commands: []*agcli.Command{
 			command("hello", returns(map[string]string{"hello": "you"}, nil)),
@@ -110,7 +112,7 @@ func TestUnknownFormatIsRefusedBeforeTheHandler(t *testing.T) {
 		f.variable = c[1]
 		out, exit := f.run(c[0])
 		assert.Equal(t, agcli.ExitUsage, exit, c)
-		assert.Contains(t, out, "json, toon, yaml, text", c)
+		assert.Contains(t, out, "json, brief, toon, yaml, text", c)
 		assert.Zero(t, f.calls, c)
 	}
 }
@@ -134,14 +136,14 @@ func TestWhichFormatWins(t *testing.T) {
 			out, exit := f.run("hello " + c.flags)
 			assert.Equal(t, agcli.ExitOK, exit, c)
 			assert.Contains(t, out, hello[c.want], c)
-			assert.Equal(t, c.want == "text", out == hello["text"], c)
+			assert.Equal(t, c.want == "text" || c.want == "brief", out == hello["text"], c)
 		}
 	}
 }
 
 func TestStreamsStayNDJSONExceptUnderText(t *testing.T) {
 	f := newFixture(t)
-	for _, flags := range []string{"--format=toon", "--format=yaml", "--format=text --json"} {
+	for _, flags := range []string{"--format=brief", "--format=toon", "--format=yaml", "--format=text --json"} {
 		out, _ := f.run("stream " + flags)
 		var types []string
 		for line := range strings.Lines(out) {

@@ -8,6 +8,7 @@ package main
 import (
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/complete"
+	"github.com/agcli-go/agcli/format/brief"
 	"github.com/agcli-go/agcli/format/text"
 	"github.com/agcli-go/agcli/format/toon"
 	"github.com/agcli-go/agcli/format/yaml"
@@ -21,7 +22,7 @@ func newApp() *agcli.App {
 	return &agcli.App{
 		Name:    "ops",
 		Summary: "Inspect this machine and deploy folders on it",
-		Formats: []agcli.Format{toon.Format(), yaml.Format(), text.Format()},
+		Formats: []agcli.Format{brief.Format(), toon.Format(), yaml.Format(), text.Format()},
 		Commands: []*agcli.Command{
 			statusCommand(),
 			probeCommand(),

@@ -1,46 +1,18 @@
 package text
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 
-	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/quote"
 )
 
 // escape returns s with its unsafe characters written as in Go.
 func escape(s string) string {
-	return replaceUnsafe(s, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
-}
-
-// escapeCommand is escape for a command line, which a shell must still read as
-// the same words. Any unsafe character in one stands between single quotes.
-func escapeCommand(s string) string {
-	return replaceUnsafe(s, func(r rune) string {
-		quoted := []byte(`'$'`)
-		for _, b := range []byte(string(r)) {
-			quoted = fmt.Appendf(quoted, `\%03o`, b)
-		}
-		return string(quoted) + `''`
-	})
-}
-
-func replaceUnsafe(s string, with func(rune) string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, jsonw.Unsafe) {
-		return s
-	}
-	var b strings.Builder
-	for _, r := range s {
-		if jsonw.Unsafe(r) {
-			b.WriteString(with(r))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+	return quote.ReplaceUnsafe(s, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }
 
 // lines returns the escaped lines of s, at least one.

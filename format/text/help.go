@@ -66,7 +66,7 @@ func (p *page) usagePage(help *object) {
 		p.labelled(bold, "Safety:", remark(safety, labelled("needs", help.take("needs"))))
 	}
 	if fields := help.take("returns").Str; fields != "" {
-		p.labelled(bold, "Returns:", fields)
+		p.labelled(bold, "Returns:", strings.ReplaceAll(fields, ",", ", "))
 	}
 	if list := traits(help); len(list) > 0 {
 		p.labelled(bold, "Notes:", strings.Join(list, "; "))

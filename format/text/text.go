@@ -24,6 +24,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/quote"
 )
 
 // Format returns the format named "text".
@@ -78,6 +80,8 @@ func (p *page) success(envelope *object, kind string, actions gjson.Result) {
 		p.list(objectOf(result), actions.Get(`#(rel=="next-page")`).Exists())
 	case kind == "log" && result.Get("entries").Exists():
 		p.log(objectOf(result))
+	case kind == "count" && result.Get("total").Exists():
+		p.count(objectOf(result))
 	case kind == "doctor" && allHave(result.Get("checks"), "name", "status"):
 		p.doctor(objectOf(result))
 	case kind == "help" && isWholeHelp(result):
@@ -192,6 +196,31 @@ func (p *page) log(log *object) {
 	p.members(log.rest(), 0)
 }
 
+// count writes the answer to --count, after a table for --count-by.
+func (p *page) count(count *object) {
+	groups := objectOf(count.take("counts")).rest()
+	var rows []gjson.Result
+	for _, group := range groups {
+		rows = append(rows, gjson.Parse(`{"value":`+jsonw.String(label(group.key))+`,"count":`+group.value.Raw+`}`))
+	}
+	if len(rows) > 0 {
+		p.array(rows, 0)
+		p.gap()
+	}
+	total := count.take("total").Raw
+	if of := count.take("of"); of.Exists() {
+		total += " of " + of.Raw
+	}
+	p.line(0, "Total: "+total)
+	more := count.take("truncated").Bool()
+	if distinct := count.take("distinct"); distinct.Exists() {
+		p.note(fmt.Sprintf("%d of %d values; --limit shows more.", len(groups), distinct.Int()))
+	} else if more {
+		p.note("These are not all the values.")
+	}
+	p.members(count.rest(), 0)
+}
+
 func (p *page) doctor(report *object) {
 	checks := report.take("checks").Array()
 	counts := map[string]int{}
@@ -231,7 +260,7 @@ func (p *page) actions(actions gjson.Result) {
 			about := remark(m.value.Get("description").Str, choices(m.value.Get("enum")), labelled("default", m.value.Get("default")))
 			p.line(2, p.paint(dim, "#   <"+escape(m.key)+">: "+escape(cmp.Or(about, "fill this in"))))
 		}
-		p.line(2, p.paint(cyan, escapeCommand(action.Get("command").Str)))
+		p.line(2, p.paint(cyan, quote.Command(action.Get("command").Str)))
 	}
 }
 

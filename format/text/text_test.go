@@ -231,6 +231,26 @@ func TestLog(t *testing.T) {
 	assert.Equal(t, "two\n\\x1b[1mthree\n\n2 of 3 lines.\nFull text: "+file+"\n", out)
 }
 
+func TestCounts(t *testing.T) {
+	const rows = `[{"team":"web"},{"team":"db"},{"team":"web"},{"team":"a\nb"}]`
+	for flags, want := range map[string]string{
+		"--count":                          "Total: 4\n",
+		"--count --where team=web":         "Total: 2 of 4\n",
+		"--count-by team --where team!=db": "VALUE  COUNT\nweb        2\na\\nb       1\n\nTotal: 3 of 4\n",
+		"--count-by team --limit 1":        "VALUE  COUNT\nweb        2\n\nTotal: 4\n1 of 3 values; --limit shows more.\n",
+	} {
+		out, _ := run(newApp(text.Format()), append([]string{"list", rows}, strings.Fields(flags)...)...)
+		assert.Equal(t, want, out, flags)
+	}
+}
+
+func TestHelpNamesTheFieldsOfRows(t *testing.T) {
+	app := newApp(text.Format())
+	app.Commands[1].Output = &agcli.Output{Fields: "id,labels.team"}
+	out, _ := run(app, "help", "list")
+	assert.Contains(t, out, "\nReturns: id, labels.team\n")
+}
+
 func TestDoctor(t *testing.T) {
 	check := func(name, detail string, err error) agcli.Check {
 		return agcli.Check{Name: name, Fix: "Log in.", Run: func(context.Context, *agcli.Call) (string, error) { return detail, err }}

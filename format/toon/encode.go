@@ -3,6 +3,8 @@ package toon
 import (
 	"bytes"
 	"strconv"
+
+	"github.com/agcli-go/agcli/internal/quote"
 )
 
 // An encoder lays out a tree. Its methods take a node's index and the depth of
@@ -41,7 +43,7 @@ func (e *encoder) newline(depth int) {
 func (e *encoder) root() error {
 	switch n := e.nodes[0]; {
 	case n.kind == text && bytes.HasPrefix(e.bytes(n.value), []byte("\ufeff")):
-		e.out = appendQuoted(e.out, e.bytes(n.value)) // or it reads as a byte order mark
+		e.out = quote.Append(e.out, e.bytes(n.value)) // or it reads as a byte order mark
 	case n.kind < array:
 		e.primitive(0)
 	case n.kind == array && n.size == 1:
@@ -72,7 +74,7 @@ func (e *encoder) members(i, depth int) error {
 }
 
 func (e *encoder) member(i, depth int) error {
-	e.out = appendKey(e.out, e.key(i))
+	e.out = quote.AppendKey(e.out, e.key(i))
 	switch n := e.nodes[i]; {
 	case n.kind < array:
 		e.write(": ")
@@ -162,8 +164,8 @@ func (e *encoder) primitive(i int) {
 	switch b := e.bytes(n.value); {
 	case n.kind == number:
 		e.out = appendNumber(e.out, b)
-	case n.kind == text && needsQuotes(b, e.delimiter):
-		e.out = appendQuoted(e.out, b)
+	case n.kind == text && quote.Needed(b, e.delimiter):
+		e.out = quote.Append(e.out, b)
 	default:
 		e.out = append(e.out, b...)
 	}

@@ -5,79 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/quote"
 )
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-// appendKey quotes any key but an identifier, which may hold dots (§7.3).
-func appendKey(out, key []byte) []byte {
-	plain := len(key) > 0 && !isDigit(key[0]) && key[0] != '.'
-	for _, c := range key {
-		plain = plain && ('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || isDigit(c) || c == '_' || c == '.')
-	}
-	if plain {
-		return append(out, key...)
-	}
-	return appendQuoted(out, key)
-}
-
-// needsQuotes reports whether a bare s would be read as something else (§7.2),
-// or has a character that must be escaped.
-func needsQuotes(s []byte, delimiter byte) bool {
-	switch string(s) {
-	case "", "true", "false", "null":
-		return true
-	}
-	if s[0] == '-' || s[0] == '#' || s[0] == ' ' || s[len(s)-1] == ' ' {
-		return true
-	}
-	for _, r := range string(s) {
-		if r <= '~' && (structural[r] || byte(r) == delimiter) || r > '~' && jsonw.Unsafe(r) {
-			return true
-		}
-	}
-	return numeric(s)
-}
-
-// structural marks the ASCII characters that no bare string may hold.
-var structural = [128]bool{
-	// The 32 control characters.
-	true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true,
-	true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true,
-	':': true, '"': true, '\\': true, '[': true, ']': true, '{': true, '}': true,
-}
-
-// numeric reports whether s matches [+-]?\d+(\.\d+)?([eE][+-]?\d+)?.
-func numeric(s []byte) bool {
-	s, ok := skipDigits(skipSign(s))
-	if ok && len(s) > 0 && s[0] == '.' {
-		s, ok = skipDigits(s[1:])
-	}
-	if ok && len(s) > 0 && (s[0] == 'e' || s[0] == 'E') {
-		s, ok = skipDigits(skipSign(s[1:]))
-	}
-	return ok && len(s) == 0
-}
-
-func skipSign(s []byte) []byte {
-	if len(s) > 0 && (s[0] == '+' || s[0] == '-') {
-		return s[1:]
-	}
-	return s
-}
-
-func skipDigits(s []byte) (rest []byte, found bool) {
-	n := 0
-	for n < len(s) && isDigit(s[n]) {
-		n++
-	}
-	return s[n:], n > 0
-}
-
-// appendQuoted writes s in quotes. The escapes of §7.1 are JSON's without \b, \f
-// and \/, none of which jsonw writes.
-func appendQuoted(out, s []byte) []byte { return jsonw.AppendString(out, string(s)) }
 
 // appendNumber writes a JSON number in canonical form (§2). It moves digits and
 // never converts to a float, so nothing is rounded.
@@ -121,7 +50,7 @@ func appendScaled(out []byte, mantissa, exponent string) []byte {
 	switch n := int(point); {
 	case err != nil || point <= -6 || point > 21:
 		out = append(append(out, mantissa...), 'e')
-		if isDigit(exponent[0]) {
+		if quote.IsDigit(exponent[0]) {
 			out = append(out, '+')
 		}
 		return append(out, exponent...)

@@ -1,6 +1,10 @@
 package toon
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/agcli-go/agcli/internal/quote"
+)
 
 // A column is a field in a table's header. One that holds objects is a group of
 // further columns, and so is the header as a whole.
@@ -36,7 +40,7 @@ func (e *encoder) table(i, depth int) bool {
 		}
 		e.newline(depth + 1)
 		if keyed {
-			e.out = appendKey(e.out, e.key(row))
+			e.out = quote.AppendKey(e.out, e.key(row))
 			e.write(": ")
 		}
 		e.cells(header.group)
@@ -105,7 +109,7 @@ func (c *column) find(n int, key []byte) *column {
 func (e *encoder) fields(group []column) {
 	separator := byte('{')
 	for _, col := range group {
-		e.out = appendKey(append(e.out, separator), col.key)
+		e.out = quote.AppendKey(append(e.out, separator), col.key)
 		if len(col.group) > 0 {
 			e.fields(col.group)
 		}

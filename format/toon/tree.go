@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/quote"
 )
 
 // maxDepth is the nesting that encoding/json accepts.
@@ -91,7 +93,7 @@ func (t *tree) parseValue(pos int, key span, depth int) (end int, err error) {
 		n.kind = text
 		n.value, end, err = t.parseString(pos + 1)
 	default:
-		if c == '-' || isDigit(c) {
+		if c == '-' || quote.IsDigit(c) {
 			n.kind = number
 		}
 		for end = pos; end < len(t.doc); end++ {

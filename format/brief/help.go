@@ -1,0 +1,155 @@
+package brief
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+)
+
+// shortFlags words the framework's flags for a model, which knows most by their
+// names. Those that are "" add nothing here: a command's line says what it needs,
+// and the format is compact and quiet already. Any other flag keeps its description.
+var shortFlags = map[string]string{
+	"--select":   "--select <a,b.c>",
+	"--compact":  "",
+	"--quiet":    "",
+	"--full":     "--full (no limits)",
+	"--timeout":  "--timeout <30s>",
+	"--confirm":  "",
+	"--yes":      "",
+	"--json":     "--json",
+	"--format":   "",
+	"--where":    "--where '<field><op><value>' (repeatable; = != > >= < <= ~ !~; ~ is contains)",
+	"--sort":     "--sort <field>[:desc]",
+	"--count":    "--count",
+	"--count-by": "--count-by <field>",
+}
+
+// help writes the description of the app or of a command, or the result of a search.
+func (p *page) help(help *object, actions []gjson.Result) {
+	help.drop("exit_codes", "query")
+	if slices.ContainsFunc(actions, isNextPage) {
+		help.drop("next_cursor")
+	}
+	p.title(help)
+	if details := help.take("details").Str; details != "" {
+		p.line(0, "details: "+prose(details))
+	}
+	for _, key := range []string{"commands", "subcommands"} {
+		if commands := help.takeIf(key, eachHas("usage")); commands.Exists() {
+			p.commandList(help, commands.Array())
+		}
+	}
+	if params := help.takeIf("params", eachHas("name", "type")); params.Exists() {
+		p.line(0, "params:")
+		for _, param := range params.Array() {
+			p.param(objectOf(param))
+		}
+	}
+	if flags := help.takeIf("agent_flags", gjson.Result.IsObject); flags.Exists() {
+		p.flags(objectOf(flags))
+	}
+	for _, example := range help.takeIf("examples", gjson.Result.IsArray).Array() {
+		p.line(0, "example: "+prose(example.String()))
+	}
+	for _, key := range []string{"input_schema", "output_schema"} {
+		if schema := help.take(key); schema.Exists() {
+			p.line(0, key+": "+jsonw.Escape(schema.Raw)) // It stays JSON, to be copied.
+		}
+	}
+	p.members(help, 0)
+}
+
+// eachHas returns a test for an array whose objects all have the keys, which --select may have removed.
+func eachHas(keys ...string) func(gjson.Result) bool {
+	lacksOne := func(element gjson.Result) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return !element.Get(key).Exists() })
+	}
+	return func(list gjson.Result) bool { return list.IsArray() && !slices.ContainsFunc(list.Array(), lacksOne) }
+}
+
+// title writes the line of the command or the app that help is about.
+func (p *page) title(help *object) {
+	var own object
+	for _, key := range []string{"name", "description", "usage", "version", "aliases", "raw", "stream", "safety", "needs", "returns"} {
+		if value := help.take(key); value.Exists() {
+			own.members = append(own.members, member{gjson.Result{Type: gjson.String, Str: key}, value})
+		}
+	}
+	if usage := own.take("usage"); usage.Exists() {
+		p.line(0, "usage: "+commandLine(usage, &own))
+	} else if name := own.take("name"); name.Exists() {
+		p.line(0, commented(prose(name.Str), []string{own.describe()}))
+	} else {
+		p.members(&own, 0)
+	}
+}
+
+func (p *page) commandList(help *object, commands []gjson.Result) {
+	header := "commands:"
+	if shown := pageExtent(help, len(commands)); len(commands) == 0 || strings.Contains(shown, " of ") {
+		header = "commands[" + shown + "]:"
+	}
+	p.line(0, header)
+	p.commands(commands)
+}
+
+// commands writes a line for each command and for each of its descendants.
+func (p *page) commands(commands []gjson.Result) {
+	for _, entry := range commands {
+		command := objectOf(entry)
+		children := command.takeIf("subcommands", eachHas("usage"))
+		usage := command.take("usage")
+		p.line(1, commandLine(usage, command))
+		p.commands(children.Array())
+	}
+}
+
+// commandLine returns a usage with the rest of what is said of its command. It
+// names the safety only of a command that changes something.
+func commandLine(usage gjson.Result, command *object) string {
+	command.drop("name") // The usage has it.
+	isGated := slices.ContainsFunc(command.members, func(m member) bool { return m.key.Str == "needs" })
+	command.takeIf("safety", func(safety gjson.Result) bool {
+		return safety.Str == "read-only" || safety.Str == "confirm" && isGated
+	})
+	return commented(prose(usage.Str), []string{command.describe()})
+}
+
+func (p *page) param(param *object) {
+	name := prose(param.take("name").Str)
+	kind := prose(param.take("type").Str)
+	var flags []string
+	for _, flag := range param.take("flags").Array() {
+		flags = append(flags, prose(flag.Str))
+	}
+	syntax := strings.Join(flags, "|")
+	switch isSwitch := param.take("switch").Bool(); {
+	case len(flags) == 0:
+		syntax = "<" + name + ":" + kind + ">"
+	case !isSwitch:
+		syntax += " <" + kind + ">"
+	}
+	if param.take("stdin").Bool() {
+		syntax += " or --" + name + "-stdin"
+	}
+	p.line(1, commented(syntax, []string{param.describe()}))
+}
+
+func (p *page) flags(flags *object) {
+	var notes []string
+	for _, m := range flags.members {
+		name, _, _ := strings.Cut(m.key.Str, " ")
+		short, known := shortFlags[name]
+		if !known {
+			short = prose(m.key.Str) + " (" + prose(m.value.String()) + ")"
+		}
+		notes = append(notes, short)
+	}
+	if all := joinNotes(notes); all != "" {
+		p.line(0, "flags: "+all)
+	}
+}

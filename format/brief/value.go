@@ -1,0 +1,147 @@
+package brief
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/quote"
+)
+
+// maxDepth is where indenting stops and the rest of a value takes one line.
+const maxDepth = 16
+
+// A page is the output while it is written.
+type page struct{ out []byte }
+
+func (p *page) line(depth int, text string) {
+	for range depth {
+		p.out = append(p.out, "  "...)
+	}
+	p.out = append(p.out, text...)
+	p.out = append(p.out, '\n')
+}
+
+func (p *page) members(o *object, depth int) {
+	for _, m := range o.members {
+		p.value(label(m.key), m.value, depth)
+	}
+}
+
+// value writes any value after a name, which is quoted already.
+func (p *page) value(name string, v gjson.Result, depth int) {
+	o := objectOf(v)
+	switch {
+	case v.Type == gjson.String: // Nothing follows on its line, so a comma needs no quotes.
+		p.line(depth, name+": "+text(v, '\n'))
+	case v.IsArray():
+		p.array(name, v.Array(), depth)
+	case o.isEmpty() || depth >= maxDepth:
+		p.line(depth, name+": "+inline(v))
+	default:
+		p.line(depth, name+":")
+		p.members(o, depth+1)
+	}
+}
+
+// array writes plain values on one line, and anything else as rows.
+func (p *page) array(name string, elements []gjson.Result, depth int) {
+	header := name + "[" + strconv.Itoa(len(elements)) + "]"
+	if len(elements) == 0 || slices.ContainsFunc(elements, func(v gjson.Result) bool { return v.Type == gjson.JSON }) {
+		p.rows(header, elements, depth)
+		return
+	}
+	p.line(depth, header+": "+inlineAll(elements))
+}
+
+// rows writes each element on a line of its own, as a table if they make one.
+func (p *page) rows(header string, elements []gjson.Result, depth int) {
+	if t, ok := tableOf(elements); ok {
+		p.line(depth, header+"{"+strings.Join(t.columns, ",")+"}:")
+		for _, row := range t.rows {
+			p.line(depth+1, t.format(row))
+		}
+		return
+	}
+	p.line(depth, header+":")
+	for _, element := range elements {
+		if element.Type == gjson.String {
+			p.line(depth+1, text(element, '\n'))
+		} else {
+			p.line(depth+1, inline(element))
+		}
+	}
+}
+
+// inline returns any value as a part of a line: as JSON, with only the quotes that are needed.
+func inline(v gjson.Result) string {
+	switch {
+	case v.Type == gjson.String:
+		return text(v, ',')
+	case v.IsArray():
+		return "[" + inlineAll(v.Array()) + "]"
+	case !v.IsObject():
+		return v.Raw
+	}
+	var parts []string
+	for key, value := range v.ForEach {
+		parts = append(parts, label(key)+":"+inline(value))
+	}
+	return "{" + strings.Join(parts, ",") + "}"
+}
+
+func inlineAll(values []gjson.Result) string {
+	parts := make([]string, len(values))
+	for i, v := range values {
+		parts[i] = inline(v)
+	}
+	return strings.Join(parts, ",")
+}
+
+// text returns a string as it is written before the delimiter.
+func text(s gjson.Result, delimiter byte) string {
+	if quote.Needed([]byte(s.Str), delimiter) || mayHaveLostHalf(s) {
+		return quoted(s)
+	}
+	return s.Str
+}
+
+// label returns a key of the data. A dot in it is quoted, since one outside quotes leads into an object.
+func label(key gjson.Result) string {
+	isOwn := slices.ContainsFunc(ownLabels, func(own string) bool { return strings.EqualFold(own, key.Str) })
+	if isOwn || strings.Contains(key.Str, ".") || mayHaveLostHalf(key) {
+		return quoted(key)
+	}
+	return string(quote.AppendKey(nil, []byte(key.Str)))
+}
+
+func quoted(s gjson.Result) string {
+	if mayHaveLostHalf(s) {
+		return jsonw.Escape(s.Raw)
+	}
+	return jsonw.String(s.Str)
+}
+
+// mayHaveLostHalf reports whether decoding may have replaced half of a surrogate pair.
+func mayHaveLostHalf(s gjson.Result) bool { return strings.ContainsRune(s.Str, utf8.RuneError) }
+
+// prose returns a message for a line that has its label already, so that only a
+// character which could end or disguise the line needs quotes.
+func prose(s string) string {
+	if strings.ContainsFunc(s, jsonw.Unsafe) {
+		return jsonw.String(s)
+	}
+	return s
+}
+
+// phrase is prose for a value, which must be seen even if it is empty.
+func phrase(s gjson.Result) string {
+	if s.Str == "" || s.Str != strings.TrimSpace(s.Str) {
+		return quoted(s)
+	}
+	return prose(s.Str)
+}
