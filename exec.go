@@ -29,14 +29,7 @@ func Exec(program string, args ...string) Raw {
 // A program that writes to a terminal may use it, and decides what Ctrl-C means.
 // Any other is kept from waiting on an editor, a pager or a prompt.
 func (c *Call) Exec(ctx context.Context, cmd *exec.Cmd) int {
-	var children *proc.Children
-	if c.session != nil {
-		children = &c.session.children
-	} else { // A test wrote this Call by hand.
-		children = &proc.Children{}
-		defer children.Close()
-	}
-	status, err := children.Run(ctx, c.newChild(cmd))
+	status, err := c.runChild(ctx, c.newChild(cmd))
 	if errors.Is(err, proc.ErrStopped) {
 		return int(endOf(ctx).Exit)
 	}
@@ -44,6 +37,16 @@ func (c *Call) Exec(ctx context.Context, cmd *exec.Cmd) int {
 		fmt.Fprintf(c.IO.Stderr, "%s: %v\n", c.Op, err)
 	}
 	return status
+}
+
+// runChild runs a program as one of the call's children.
+func (c *Call) runChild(ctx context.Context, child proc.Child) (status int, err error) {
+	if c.session != nil {
+		return c.session.children.Run(ctx, child)
+	}
+	var children proc.Children // A test wrote this Call by hand.
+	defer children.Close()
+	return children.Run(ctx, child)
 }
 
 // newChild says how cmd is to be run for this call.

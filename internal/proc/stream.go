@@ -93,6 +93,9 @@ const maxCapture = 16 << 20
 // A Capture holds what is written to it, and refuses more than 16 MiB. Many
 // goroutines may write at once.
 type Capture struct {
+	// OnOverflow is called when a write is refused. It may be nil.
+	OnOverflow func()
+
 	mu         sync.Mutex
 	data       []byte
 	overflowed bool
@@ -105,6 +108,9 @@ func (c *Capture) Write(p []byte) (int, error) {
 	c.data = append(c.data, p[:n]...)
 	if n < len(p) {
 		c.overflowed = true
+		if c.OnOverflow != nil {
+			c.OnOverflow()
+		}
 		return n, errors.New("more than 16 MiB of output")
 	}
 	return n, nil
