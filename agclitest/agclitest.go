@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/agcli-go/agcli"
@@ -29,8 +30,9 @@ type Client struct {
 	// from Call.Args. Optional.
 	AllowUnread func(op, key string) bool
 
-	t   testing.TB
-	app *agcli.App
+	t    testing.TB
+	app  *agcli.App
+	cost atomic.Int64
 }
 
 // New returns a client of a copy of app, which answers in JSON unless a call
@@ -44,8 +46,15 @@ func New(t testing.TB, app *agcli.App) *Client {
 // Run runs a command line, given without the program's name.
 func (c *Client) Run(args ...string) *Result {
 	c.t.Helper()
-	return c.run(c.Context, c.Stdin, args)
+	r := c.run(c.Context, c.Stdin, args)
+	c.cost.Add(int64(len(c.commandLine(args)) + len(r.Stdout) + len(r.Stderr)))
+	return r
 }
+
+// Bytes returns what the client's calls have cost a caller so far: their command
+// lines, and all that they printed. It counts [Client.Run] and [Result.Follow],
+// but not the calls of a crawl.
+func (c *Client) Bytes() int { return int(c.cost.Load()) }
 
 func (c *Client) run(ctx context.Context, stdin io.Reader, args []string) *Result {
 	c.t.Helper()

@@ -33,6 +33,13 @@ func TestSkill(t *testing.T) {
 	require.NoError(t, skill.Check(t.Context(), newApp(), "skills", nil))
 }
 
+func TestFindingABookIsCheap(t *testing.T) {
+	store := newStore(t)
+	store.Run("help").OK()
+	store.Run("books", "search", "--query", "dune", "--select", "id,title").OK()
+	assert.Less(t, store.Bytes(), 5000)
+}
+
 func TestJourney(t *testing.T) {
 	store := newStore(t)
 	page := store.Run("books", "search", "--query", "dune", "--limit", "2").OK()
