@@ -31,6 +31,7 @@ type skill struct {
 	opts     Options
 	name     string
 	root     agcli.Operation
+	reserved []agcli.Input // the framework's flags that the app has a use for
 	branches []branch
 	files    files
 }
@@ -44,7 +45,7 @@ type command struct {
 }
 
 func build(ctx context.Context, app *agcli.App, opts *Options) (*skill, error) {
-	s := &skill{app: app, files: files{}}
+	s := &skill{app: app, reserved: app.AgentFlags(), files: files{}}
 	if opts != nil {
 		s.opts = *opts
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/format/brief"
 	"github.com/agcli-go/agcli/format/toon"
 	"github.com/agcli-go/agcli/internal/testenv"
 	"github.com/agcli-go/agcli/skill"
@@ -64,11 +65,11 @@ func TestContent(t *testing.T) {
 	for name, parts := range map[string][]string{
 		"SKILL.md": {
 			"---\nname: \"app\"\ndescription: \"Does things. Use when a task calls for the app command line: deploy, skill.\"\n---\n",
-			"[--token <string>]` (confirm, stream): Deploy\n", "With `--json` it prints", "6 confirmation needed", "143 SIGTERM",
-			"*confirm* needs `--confirm`", "A *stream* prints", "`--<name>-stdin`", "- `--profile <", "- `--select <", "`--format <json|toon>`", "\n## Own *words*\n",
+			"[--token <string>]` (needs `--confirm`, stream): Deploy\n", "With `--json` it prints", "6 confirmation needed", "143 SIGTERM",
+			"a command *needs* only if", "A *stream* prints", "`--<name>-stdin`", "- `--profile <", "- `--select <", "`--format <json|toon>`", "\n## Own *words*\n",
 		},
 		"references/commands.md": {
-			"(confirm, stream, also named `up`)", "- `<tag>` (string, required, or `$TAG`): Names the release\n",
+			"(needs `--confirm`, stream, also named `up`)", "- `<tag>` (string, required, or `$TAG`): Names the release\n",
 			"- `--count, -c <n>` (integer, at least 1, at most 9, default `2`)", "- `--zone <eu|us>` (repeatable)", "(or `--token-stdin`, secret)",
 			"```text\nTakes a while.\n```", "```sh\napp deploy v1 --confirm\n```",
 		},
@@ -85,6 +86,35 @@ func TestContent(t *testing.T) {
 	app.NoReservedFlags = true
 	_, own = generate(t, app)
 	assert.NotContains(t, tree(t, own)["SKILL.md"], "--select")
+}
+
+func TestTheSkillIsEnoughToAct(t *testing.T) {
+	main := func(app *agcli.App) string {
+		_, own := generate(t, app)
+		return tree(t, own)["SKILL.md"]
+	}
+	plain := main(appOf(nil, command("get")))
+	for _, unused := range []string{"--where", "--limit", "--confirm", "--no-cache", "--stdin", "--json", "- `--dry-run", "brief"} {
+		assert.NotContains(t, plain, unused)
+	}
+
+	list := &agcli.Command{
+		Usage: "list", Summary: "List", Safety: agcli.ReadOnly, Paged: true, Handler: unused,
+		Output: &agcli.Output{Fields: "id,labels.team", Budget: agcli.Budget{Items: 7}},
+	}
+	app := appOf(nil, list, &agcli.Command{Usage: "wipe", Summary: "Wipe", Safety: agcli.Dangerous, Handler: unused})
+	app.Formats = []agcli.Format{brief.Format()}
+	text := main(app)
+	for _, part := range []string{
+		"- `app list [--limit <n=7>]` (returns `id,labels.team`): List\n", "- `app wipe` (dangerous, needs `--confirm --yes`): Wipe\n",
+		"## Queries", "- `--where <field><op><value>`", "<= ~", "- `--count-by <field>`", "Add `--format brief` to every call", "`next:`",
+	} {
+		assert.Contains(t, text, part)
+	}
+	assert.NotContains(t, text, "argv")
+
+	app.DefaultFormat = "brief"
+	assert.Contains(t, main(app), "answers in brief text")
 }
 
 func TestDescriptionsStayText(t *testing.T) {

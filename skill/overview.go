@@ -24,10 +24,16 @@ func (s *skill) writeMain() {
 	p.add("---\nname: "+yamlString(s.name)+"\ndescription: "+yamlString(s.description())+"\n---", comment(generatedMark(mainFile)))
 	p.add("# "+escaped(s.app.Name), sentence(s.app.Summary))
 	p.add("## Commands", bullets(s.overview()), fmt.Sprintf(
-		"Parameters and examples: %s or [%s](%[2]s). JSON Schemas, one command a line: [%s](%[3]s).",
+		"If a line is not enough, parameters and examples: %s or [%s](%[2]s). JSON Schemas, one command a line: [%s](%[3]s).",
 		codeSpan(s.app.Name+" help <command>"), commandsFile, schemasFile))
-	p.add("## Answers", s.envelope(), bullets(s.rules()), "Exit codes: "+exitCodes()+".")
-	p.add("## Flags for any command", bullets(s.flags()))
+	if queries := s.reservedEntries(isQueryFlag); len(queries) > 0 {
+		p.add("## Queries", "Ask a list for the answer in one call, instead of reading its pages. A query sees every row, "+
+			"and its fields are those after *returns*. `--limit` sets the rows in a page; the usage shows its default.", bullets(queries))
+	}
+	p.add("## Answers", s.answers(), bullets(s.rules()), "Exit codes: "+exitCodes()+".")
+	if flags := s.flags(); len(flags) > 0 {
+		p.add("## Flags for any command", bullets(flags))
+	}
 	p.add(strings.TrimSpace(verbatim(s.opts.Instructions)))
 	s.files[mainFile] = p.String()
 }
@@ -121,8 +127,17 @@ func labelled(label string, notes []string, summary string) string {
 
 // traits returns what a caller must know before running a command.
 func traits(op agcli.Operation) (list []string) {
-	if op.Safety != agcli.ReadOnly {
+	if op.Safety != agcli.ReadOnly && op.Safety != agcli.Confirm {
 		list = append(list, op.Safety.String())
+	}
+	var gate []string
+	for _, in := range op.Reserved {
+		if isGateFlag(in) {
+			gate = append(gate, in.Flags[0])
+		}
+	}
+	if len(gate) > 0 {
+		list = append(list, "needs "+codeSpan(strings.Join(gate, " ")))
 	}
 	if op.Stream {
 		list = append(list, "stream")
@@ -130,73 +145,8 @@ func traits(op agcli.Operation) (list []string) {
 	if op.Raw {
 		list = append(list, "raw")
 	}
-	return list
-}
-
-func (s *skill) envelope() string {
-	intro := "A call never prompts, and prints one JSON object, also when it fails:"
-	if f := s.app.DefaultFormat; f != "" && f != "json" {
-		intro = "A call never prompts. With `--json` it prints one JSON object, also when it fails:"
-	}
-	return intro + "\n\n" + codeBlock("text", `{"ok":true,"exit_code":0,"result":…,"next_actions":[…]}
-{"ok":false,"exit_code":2,"error":{"message","code","retryable"},"fix":…,"next_actions":[…]}`)
-}
-
-// rules returns the parts of the protocol that the app's commands use.
-func (s *skill) rules() []string {
-	all := slices.Concat(s.branches...)
-	rules := []string{
-		"After a failure, do what `fix` says. Retry it unchanged only if `retryable` is true; `data.handler_ran` means that its work was done.",
-		"Prefer `next_actions` to writing a call. One with `argv` runs as it is; in one with `params`, fill in the placeholders of `command`.",
-		"Output is bounded. Read `warnings` and `truncated`; `truncated.full_output` is a file with the whole result.",
-	}
-	add := func(rule string, applies func(command) bool) {
-		if slices.ContainsFunc(all, func(c command) bool { return c.omitted || applies(c) }) {
-			rules = append(rules, rule)
-		}
-	}
-	add("A list is `{items, count, total, truncated}`. While `truncated` is true, follow the action with `\"rel\":\"next-page\"`.",
-		func(c command) bool { return c.Paged })
-	add("Only commands marked *writes*, *confirm* or *dangerous* change anything.",
-		func(c command) bool { return !c.Group && c.Safety != agcli.ReadOnly })
-	add("*confirm* needs `--confirm`, and *dangerous* `--confirm --yes`. Add them only if the user wants that change.",
-		func(c command) bool { return c.Safety >= agcli.Confirm })
-	add("A *stream* prints one JSON event a line; the last line is the answer.",
-		func(c command) bool { return c.Stream })
-	add("A *raw* command has its own output and exit codes. The flags below go before its name.",
-		func(c command) bool { return c.Raw })
-	add("Keep a secret off the command line: use its environment variable or `--<name>-stdin`.",
-		func(c command) bool {
-			return slices.ContainsFunc(c.Inputs, func(in agcli.Input) bool { return in.Secret })
-		})
-	return rules
-}
-
-func exitCodes() string {
-	var list []string
-	for exit := range agcli.ExitCode(256) {
-		if number := strconv.Itoa(int(exit)); exit.String() != number {
-			list = append(list, number+" "+exit.String())
-		}
-	}
-	return strings.Join(list, ", ")
-}
-
-// flags lists the app's own flags and the reserved ones that have no other place.
-func (s *skill) flags() []string {
-	list := fitList(inputEntries(s.root.Inputs), maxFlagsBytes, "see "+codeSpan(s.app.Name+" --help"))
-	var plain []string
-	for _, in := range s.root.Reserved {
-		switch in.Name {
-		case "confirm", "yes", "help", "version":
-		case "no-input", "no-cache", "no-color", "stdin", "json":
-			plain = append(plain, in.Flags...)
-		default:
-			list = append(list, labelled(spelling(in), nil, in.Help))
-		}
-	}
-	if len(plain) > 0 {
-		list = append(list, codeSpans(plain))
+	if op.Returns != "" {
+		list = append(list, "returns "+codeSpan(op.Returns))
 	}
 	return list
 }
