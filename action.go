@@ -3,6 +3,7 @@ package agcli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -33,6 +34,26 @@ type Action struct {
 	Summary string
 	// Rel is a stable name by which programs find the action. Optional.
 	Rel string
+}
+
+// Again returns the action that repeats this call, to be changed and then suggested. Its
+// Args hold what the caller gave, as [json.RawMessage], but no confirmation.
+func (c *Call) Again() Action {
+	action := Action{Op: c.Op, Args: map[string]any{}}
+	given := string(c.Args)
+	if c.inv != nil {
+		given = c.inv.args.RequestJSON(c.inv.scope())
+		if c.inv.args.HasFlag(flagTimeout) && c.inv.params.Find(flagTimeout) == nil {
+			action.Args[flagTimeout] = json.RawMessage(jsonw.String(c.inv.args.Flag(flagTimeout)))
+		}
+	}
+	jsonw.Each(given, func(key, value string) bool {
+		if key != flagConfirm && (key != flagYes || c.Safety < Dangerous) {
+			action.Args[key] = json.RawMessage(value)
+		}
+		return true
+	})
+	return action
 }
 
 // offerAll writes out an author's actions, each once.

@@ -136,10 +136,20 @@ func (inv *invocation) refuseShaping() *Error {
 
 func (c *lineCaller) sendEvent(s *session, inv *invocation, event []byte) error {
 	line, err := s.present(inv, inv.format, event, "event")
-	if err == nil {
-		_, err = c.stdout.Write(line)
+	if err != nil {
+		return err
 	}
+	_, err = c.stdout.Write(line.out)
+	s.writeNotices(line)
 	return err
+}
+
+func (s *session) writeNotices(r *rendering) {
+	if len(r.notices) > 0 {
+		s.writes.Begin()
+		_, _ = s.streams.Stderr.Write(r.notices) // There is nowhere to report a failure.
+		s.writes.Done()
+	}
 }
 
 func (c *lineCaller) end(s *session, inv *invocation, value any, failure *Error) (any, bool) {
@@ -203,12 +213,13 @@ func (c *lineCaller) write(ctx context.Context, s *session, inv *invocation, a *
 }
 
 func (c *lineCaller) writeAnswer(s *session, a *answer) {
+	defer s.writeNotices(a.encoded)
 	handlerOwnsStdout := c.rawCommand || a.notes.hijacked || a.inv.fileGoesToStdout()
-	if handlerOwnsStdout || a.err != nil && a.format != nil && a.format.Human {
-		_, _ = s.streams.Stderr.Write(a.encoded) // There is nowhere to report a failure.
+	if handlerOwnsStdout || a.err != nil && (a.inv.bare() || a.format != nil && a.format.Human) {
+		_, _ = s.streams.Stderr.Write(a.encoded.out) // There is nowhere to report a failure.
 		return
 	}
-	doc := a.encoded
+	doc := a.encoded.out
 	if a.format == nil && !a.endsStream && proc.IsTerminal(s.streams.Stdout) {
 		var indented bytes.Buffer
 		if json.Indent(&indented, doc, "", "  ") == nil {

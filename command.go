@@ -121,6 +121,9 @@ type Output struct {
 	// File says that the handler returns a [File], so that the command takes --output.
 	// A typed handler that returns one need not say so.
 	File bool
+	// Text renders the result, or each row of a paged list, for the formats plain and
+	// text. [TextOf] makes one.
+	Text TextFunc
 	// Compact lists the paths that --compact keeps, written as for --select.
 	// Without it, --compact drops empty members.
 	Compact string

@@ -47,7 +47,7 @@ type answer struct {
 	leading, suggested, trailing []string
 
 	// encoded is the whole answer in its format, once it fits the budget.
-	encoded []byte
+	encoded *rendering
 }
 
 // newAnswer closes the session, and starts its answer.
@@ -169,7 +169,7 @@ func unsavedWarning(what string, err error) string {
 }
 
 // encode returns the envelope in the call's format.
-func (a *answer) encode() []byte {
+func (a *answer) encode() *rendering {
 	doc, err := a.session.present(a.inv, a.format, a.encodeJSON(), a.result.kind())
 	if err == nil {
 		return doc
@@ -179,6 +179,17 @@ func (a *answer) encode() []byte {
 	a.warnings = append(a.warnings, shape.Clip(a.notes.mask.Text(warning), 200))
 	a.format = nil
 	return a.encode()
+}
+
+// encodeBare encodes a success for a script, which must not get JSON in place of its values.
+func (a *answer) encodeBare() *Error {
+	doc, err := a.session.present(a.inv, a.format, a.encodeJSON(), a.result.kind())
+	if err != nil {
+		message := fmt.Sprintf("the result can't be shown as %s: %v", a.format.Name, err)
+		return &Error{Code: "SERIALIZATION_FAILED", Message: message, Fix: "The command ran. With --json it shows its result."}
+	}
+	a.encoded = doc
+	return nil
 }
 
 // encodeJSON writes the members in the order that the contract gives.

@@ -1,6 +1,7 @@
 package agcli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -21,7 +22,7 @@ type Format struct {
 	Name string
 
 	// Encode renders doc, which is one valid JSON object, and ends it with a
-	// newline. It must not write anywhere: it may be called several times while
+	// newline. It must write only to d.Notices: it may be called several times while
 	// an answer is fitted into the budget. If it fails or returns nothing, the answer
 	// is shown as JSON with a warning. Required.
 	Encode func(doc json.RawMessage, d Display) ([]byte, error)
@@ -29,6 +30,11 @@ type Format struct {
 	// Human marks a format for people. Its failures go to standard error, and it
 	// renders stream events too, which otherwise stay NDJSON.
 	Human bool
+
+	// Bare marks a format whose output is only values, for scripts. It has no place
+	// to say that something is missing, so no budget applies, and where another format
+	// would fall back on JSON or on the whole result, the call fails.
+	Bare bool
 }
 
 // A Display tells a [Format] what it is rendering, and for where.
@@ -46,6 +52,49 @@ type Display struct {
 
 	// Full reports --full: the caller wants nothing shortened.
 	Full bool
+
+	// Notices takes what belongs on standard error, such as warnings. It is written
+	// there after the bytes that Encode returns, if those are used.
+	Notices io.Writer
+
+	// Text is the command's own rendering of its result, or of each row of a list. It is
+	// nil if there is none, or if the caller has asked for another shape.
+	Text TextFunc
+}
+
+// A TextFunc renders a result as a command's own text, given its JSON with the secrets masked.
+type TextFunc func(result json.RawMessage) (string, error)
+
+// TextOf makes a [TextFunc] of a function that takes the result, or a row of a
+// list, as it is read back from its JSON.
+func TextOf[T any](render func(T) string) TextFunc {
+	return func(result json.RawMessage) (string, error) {
+		var value T
+		if err := json.Unmarshal(result, &value); err != nil {
+			return "", err
+		}
+		return render(value), nil
+	}
+}
+
+// A rendering is a document in a format.
+type rendering struct {
+	out     []byte
+	notices []byte // for standard error
+}
+
+func (r *rendering) size() int { return len(r.out) + len(r.notices) }
+
+// bare reports whether the answer is in a format for scripts.
+func (inv *invocation) bare() bool { return inv.format != nil && inv.format.Bare }
+
+// ownText returns the command's rendering of its result, if the call has a use for it.
+func (inv *invocation) ownText() TextFunc {
+	reshaped := inv.wantsHelp() || inv.query.Counts() || inv.args.HasFlag(flagSelect) || inv.args.On(flagCompact)
+	if reshaped || inv.format == nil || !inv.format.Human {
+		return nil
+	}
+	return inv.outputRules().Text
 }
 
 // formatNames returns the values that --format takes.
@@ -98,15 +147,20 @@ func (a *App) unknownFormat(name, source string) *Error {
 }
 
 // present renders one JSON document, with its newline. A nil format is JSON.
-func (s *session) present(inv *invocation, format *Format, doc []byte, kind string) ([]byte, error) {
+func (s *session) present(inv *invocation, format *Format, doc []byte, kind string) (*rendering, error) {
 	if format == nil {
-		return append(doc, '\n'), nil
+		return &rendering{out: append(doc, '\n')}, nil
 	}
+	var notices bytes.Buffer
 	display := Display{
 		Kind:    kind,
 		Out:     s.streams.Stdout,
 		NoColor: inv.args.On(flagNoColor) || s.app.getenv("NO_COLOR") != "",
 		Full:    inv.args.On(flagFull),
+		Notices: &notices,
+	}
+	if kind != "error" && kind != "event" {
+		display.Text = inv.ownText()
 	}
 	if kind == "error" && format.Human {
 		display.Out = s.streams.Stderr
@@ -116,8 +170,9 @@ func (s *session) present(inv *invocation, format *Format, doc []byte, kind stri
 		rendered, err = format.Encode(doc, display)
 		return err
 	})
-	if err == nil && len(rendered) == 0 && kind != "event" { // A format may choose to show no event.
-		return nil, errors.New("it wrote nothing")
+	mayBeEmpty := kind == "event" || format.Bare && kind != "error"
+	if err == nil && len(rendered) == 0 && !mayBeEmpty {
+		err = errors.New("it wrote nothing")
 	}
-	return rendered, err
+	return &rendering{rendered, notices.Bytes()}, err
 }

@@ -189,7 +189,7 @@ func (c *requestCaller) frame(a *answer) {
 }
 
 func (c *requestCaller) write(_ context.Context, _ *session, _ *invocation, a *answer) ExitCode {
-	c.envelope = Envelope{JSON: bytes.TrimSuffix(a.encoded, []byte("\n")), OK: a.err == nil, ExitCode: a.exit}
+	c.envelope = Envelope{JSON: bytes.TrimSuffix(a.encoded.out, []byte("\n")), OK: a.err == nil, ExitCode: a.exit}
 	if file, isFile := a.result.(*fileResult); isFile {
 		c.envelope.File = &file.saved
 	}

@@ -72,7 +72,9 @@ func (l *listResult) project(a *answer) *Error {
 	if p.Selected || !l.selected {
 		l.projected = p.Doc
 	}
-	a.warnOfMisses(misses, l.selected, l.page.Rows, "items.")
+	if err := a.reportMisses(misses, l.selected, l.page.Rows, "items."); err != nil {
+		return err
+	}
 	return checkDepth(l.projected, "the result")
 }
 
@@ -85,6 +87,23 @@ func (l *listResult) defaultFields(a *answer) (string, *Error) {
 	if len(paths) == 0 || inv.args.HasFlag(flagSelect) || inv.args.On(flagFull) || inv.app.NoReservedFlags {
 		return l.page.Rows, nil
 	}
+	if inv.ownText() != nil { // It chooses from the whole row.
+		return l.page.Rows, nil
+	}
+	if !inv.bare() { // A script counts on its columns.
+		paths = append(paths, inv.queriedFields()...)
+	}
+	p, err := shape.Selection{Paths: paths, Readings: shape.InResult(shape.InRows)}.Apply(l.page.Rows)
+	if err != nil {
+		return "", unserializable("the result", shape.DeepPath(l.page.Rows), err)
+	}
+	l.byDefault = p.Selected
+	return p.Doc, nil
+}
+
+// queriedFields returns the fields whose values a caller wants to see, since its query goes by them.
+func (inv *invocation) queriedFields() []shape.Path {
+	var paths []shape.Path
 	for _, condition := range inv.query.Where {
 		if !condition.IsEquality() {
 			paths = append(paths, condition.Field.Path)
@@ -93,12 +112,7 @@ func (l *listResult) defaultFields(a *answer) (string, *Error) {
 	for _, order := range inv.query.Sort {
 		paths = append(paths, order.Field.Path)
 	}
-	p, err := shape.Selection{Paths: paths, Readings: shape.InResult(shape.InRows)}.Apply(l.page.Rows)
-	if err != nil {
-		return "", unserializable("the result", shape.DeepPath(l.page.Rows), err)
-	}
-	l.byDefault = p.Selected
-	return p.Doc, nil
+	return paths
 }
 
 func (l *listResult) fill(a *answer, rows int) {

@@ -173,7 +173,7 @@ func (s *session) fitEvent(inv *invocation, doc string) string {
 			return len(doc) <= size
 		}
 		shown, _ := s.present(inv, inv.format, []byte(doc), "event") // Sending it reports the error.
-		return len(shown) <= size
+		return shown.size() <= size
 	}
 	if fits(doc) {
 		return doc

@@ -74,7 +74,9 @@ func (r *valueResult) projectKeeping(a *answer, restore func(whole, projected st
 	if err != nil {
 		return err
 	}
-	a.warnOfMisses(p.Misses, p.Selected, r.doc, "")
+	if err := a.reportMisses(p.Misses, p.Selected, r.doc, ""); err != nil {
+		return err
+	}
 	if p.Narrowed && restore != nil {
 		p.Doc = restore(r.doc, p.Doc)
 	}
@@ -108,11 +110,12 @@ func (a *answer) project(doc string, readings shape.Readings) (shape.Projection,
 	return p, nil
 }
 
-// warnOfMisses says which of the selected paths are not in doc, and which paths
-// are. Each of those is shown after prefix.
-func (a *answer) warnOfMisses(misses []shape.Path, anyMatched bool, doc, prefix string) {
+// reportMisses says which of the selected paths are not in doc, and which paths
+// are. Each of those is shown after prefix. It is a warning, unless a script would
+// take the whole result for what it selected.
+func (a *answer) reportMisses(misses []shape.Path, anyMatched bool, doc, prefix string) *Error {
 	if !a.inv.args.HasFlag(flagSelect) || anyMatched && len(misses) == 0 {
-		return
+		return nil
 	}
 	var warning string
 	switch len(misses) {
@@ -123,10 +126,14 @@ func (a *answer) warnOfMisses(misses []shape.Path, anyMatched bool, doc, prefix 
 	default:
 		warning = "nothing at " + shape.Clip(shape.Join(misses), 400)
 	}
+	if !anyMatched && a.inv.bare() {
+		return usageError("INVALID_FLAG", warning, "The paths are "+shape.ListPaths(doc, prefix)+".")
+	}
 	if !anyMatched {
 		warning += ", so the whole result is shown"
 	}
 	a.selectWarning = a.notes.mask.Text(warning + "; available paths: " + shape.ListPaths(doc, prefix))
+	return nil
 }
 
 // maskData takes the call's secrets out of JSON that a handler produced, and says

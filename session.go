@@ -38,6 +38,8 @@ type session struct {
 	writes   await.Writes // to the caller's reader
 	children proc.Children
 
+	printingStack sync.Mutex // Several of a handler's goroutines may panic at once.
+
 	mu     sync.Mutex
 	notes  notes
 	closed bool
@@ -169,6 +171,8 @@ func (s *session) guard(f func() error) (err error) {
 		default:
 			text := s.secrets().Text(fmt.Sprint(p))
 			if s.caller.showsStacks() {
+				s.printingStack.Lock()
+				defer s.printingStack.Unlock()
 				fmt.Fprintf(s.streams.Stderr, "panic: %s\n\n%s", text, debug.Stack())
 			}
 			if s.caller.remote() {
@@ -208,6 +212,34 @@ func (s *session) supervise(ctx context.Context, f func() (any, error)) (any, er
 	e.Message += ", and the handler did not stop; its work may be partly done"
 	e.Data = json.RawMessage(`{"handler_stopped":false}`)
 	return nil, e
+}
+
+// Try runs a part of a handler's work, so that its failure can be reported beside the
+// other parts. A panic becomes an error. Once ctx has ended, Try gives up on work that
+// does not stop, early enough for the handler to answer.
+//
+// The error is nil or an [*Error] as an answer would show it: with its exit code, code
+// and fix filled in, and its text masked.
+func (c *Call) Try(ctx context.Context, work func() error) error {
+	s := c.session
+	if s == nil { // A test wrote the Call by hand.
+		s = new(App).newCheck(nil, CLI)
+	}
+	ctx, cancel := context.WithCancel(ctx) // This gives work a goroutine of its own, which it may end.
+	defer cancel()
+	_, err := s.runGuarded(ctx, await.Patience{Grace: proc.Grace / 2}, func() (any, error) { return nil, work() })
+	if err == nil {
+		return nil
+	}
+	if abandoned(err) {
+		end := endOf(ctx)
+		end.Message += ", and the work did not stop; it may be partly done"
+		err = end
+	}
+	failure, mask := classify(ctx, err, ExitFailure), s.secrets()
+	failure.Message = mask.Text(failure.Message)
+	failure.Fix = mask.Text(failure.Fix)
+	return failure
 }
 
 // abandoned reports whether the code that returned err was given up on.

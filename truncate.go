@@ -30,7 +30,7 @@ const (
 
 // budget returns the limits of this call, all positive except for Chars.
 func (inv *invocation) budget() Budget {
-	if inv.args.On(flagFull) {
+	if inv.args.On(flagFull) || inv.bare() {
 		return Budget{Items: unlimited, Bytes: unlimited}
 	}
 	return inv.target.budget()
@@ -57,6 +57,9 @@ func (t *target) budget() Budget {
 // fit encodes the answer within the budget: first with shorter notices, then with
 // fewer rows, then with its longest strings, arrays and objects cut.
 func (a *answer) fit() *Error {
+	if a.err == nil && a.inv.bare() {
+		return a.encodeBare()
+	}
 	budget := a.inv.budget()
 	if a.err != nil || a.inv.wantsHelp() { // Chars is for an author's results.
 		budget.Chars = 0
@@ -77,7 +80,7 @@ func (a *answer) fit() *Error {
 func (a *answer) tryEncode(size int) bool {
 	a.encoded = nil
 	if len(a.body) <= 8*size { // No format is that much shorter than JSON.
-		if doc := a.encode(); len(doc) <= size {
+		if doc := a.encode(); doc.size() <= size {
 			a.encoded = doc
 		}
 	}

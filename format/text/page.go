@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"strings"
 
@@ -16,15 +17,21 @@ type screen struct {
 	live  bool // a line can be redrawn
 	color bool
 	full  bool
+
+	notices io.Writer // takes warnings and actions; with nil they stay in the text
+	ownText agcli.TextFunc
 }
 
 func screenOf(d agcli.Display) screen {
-	s := screen{full: d.Full}
+	s := screen{full: d.Full, ownText: d.Text}
 	if f, ok := d.Out.(interface{ Fd() uintptr }); ok {
 		if columns, _, err := xterm.GetSize(int(f.Fd())); err == nil {
 			s.width, s.live = cmp.Or(columns, 80), os.Getenv("TERM") != "dumb"
 			s.color = s.live && !d.NoColor
 		}
+	}
+	if s.width == 0 {
+		s.notices = d.Notices
 	}
 	return s
 }

@@ -1,6 +1,7 @@
 // Package text presents envelopes to people: lists as tables, objects as keys and
 // values, help as a usage page, a doctor's report as a check list, and streams as
-// steps with a progress bar. Failures go to standard error.
+// steps with a progress bar. Failures go to standard error. So do warnings and next
+// actions, unless standard output is a terminal.
 //
 // Add it to an app's Formats, and people choose it with --format text or the
 // <APP>_FORMAT variable:
@@ -52,17 +53,25 @@ func render(doc []byte, kind string, s screen) []byte {
 	// A person knows what they typed, and when.
 	envelope.drop("ok", "command", "timestamp", "schema_version")
 	exit, actions := envelope.take("exit_code").Int(), envelope.take("next_actions")
+	aside := p
 	if kind == "error" {
 		p.failure(envelope, exit)
 	} else {
+		if s.notices != nil {
+			aside = &page{screen: s}
+			defer func() { _, _ = s.notices.Write(aside.out) }() // It is a buffer.
+		}
 		p.success(envelope, kind, actions)
+		for _, warning := range append(envelope.take("select_warning").Array(), envelope.take("warnings").Array()...) {
+			aside.labelled(yellow, "Warning:", warning.Str)
+		}
 		if exit != 0 && kind != "doctor" {
 			p.note(fmt.Sprintf("Exit status %d.", exit))
 		}
 	}
 	p.gap()
 	p.members(envelope.rest(), 0)
-	p.actions(actions)
+	aside.actions(actions)
 	return p.out
 }
 
@@ -74,6 +83,7 @@ func (p *page) success(envelope *object, kind string, actions gjson.Result) {
 	switch result := envelope.take("result"); {
 	case result.Type == gjson.Null:
 		p.line(0, "Done.")
+	case kind != "list" && p.own(result):
 	case !result.IsObject():
 		p.value(result, 0)
 	case kind == "list":
@@ -91,9 +101,28 @@ func (p *page) success(envelope *object, kind string, actions gjson.Result) {
 	}
 	p.gap()
 	p.truncated(envelope.take("truncated"))
-	for _, warning := range append(envelope.take("select_warning").Array(), envelope.take("warnings").Array()...) {
-		p.labelled(yellow, "Warning:", warning.Str)
+}
+
+// own writes the command's own text for each of the values. It reports false, and writes
+// nothing, if there is none, or if it fails, as it may for a value that the budget has cut.
+func (p *page) own(values ...gjson.Result) bool {
+	if p.ownText == nil {
+		return false
 	}
+	var all []string
+	for _, value := range values {
+		text, err := p.ownText(json.RawMessage(value.Raw))
+		if err != nil {
+			return false
+		}
+		if text != "" {
+			all = append(all, lines(strings.ReplaceAll(text, "\t", "  "))...)
+		}
+	}
+	for _, line := range all {
+		p.line(0, line)
+	}
+	return len(all) > 0
 }
 
 func (p *page) failure(envelope *object, exit int64) {
@@ -141,7 +170,7 @@ func (p *page) list(list *object, offered bool) {
 	p.repeatable = true
 	if len(rows) == 0 {
 		p.line(0, "No items.")
-	} else {
+	} else if !p.own(rows...) {
 		p.array(rows, 0)
 	}
 	p.gap()

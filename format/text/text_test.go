@@ -128,19 +128,22 @@ func TestListsSayWhatIsMissing(t *testing.T) {
 	for args, want := range map[string]string{
 		`[]`:                       `^No items\.\n$`,
 		`[1,2,3]`:                  `^1\n2\n3\n$`,
-		`[1,2,3] --limit=2`:        `^1\n2\n\n2 of 3 items; more follow\.\n\nNext:\n  # Next page\n  app list '\[1,2,3\]' --limit=2 --cursor=\S+\n$`,
+		`[1,2,3] --limit=2`:        `^1\n2\n\n2 of 3 items; more follow\.\n<stderr>Next:\n  # Next page\n  app list '\[1,2,3\]' --limit=2 --cursor=\S+\n$`,
 		`[1,2] --limit=1 --quiet`:  `^1\n\n1 of 2 items; for more, add --cursor=\S+\n$`,
 		`[1,2,3] --select=total`:   `^total: 3\n$`,
-		`[{"a":1}] --select=a,zzz`: `^A\n1\n\nWarning: .*zzz`,
+		`[{"a":1}] --select=a,zzz`: `^A\n1\n<stderr>Warning: .*zzz`,
 	} {
-		out, _ := run(app, append([]string{"list"}, strings.Fields(args)...)...)
+		out, notices := run(app, append([]string{"list"}, strings.Fields(args)...)...)
+		if notices != "" {
+			out += "<stderr>" + notices
+		}
 		assert.Regexp(t, want, out, args)
 	}
 }
 
 func TestNotices(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	out, _ := call(text.Format(), &agcli.Command{
+	out, notices := call(text.Format(), &agcli.Command{
 		Usage: "x [--dry-run]", Output: &agcli.Output{Budget: agcli.Budget{Chars: 5}},
 		Handler: agcli.Func(func(_ context.Context, c *agcli.Call) (any, error) {
 			c.Warn("the cache\nis old")
@@ -158,13 +161,14 @@ func TestNotices(t *testing.T) {
 
 		Cut: result.k shows 5 of 10
 		`+file[0]+`
+		Exit status 9.`), out)
+	assert.Equal(t, block(`
 		Warning: the cache
 		         is old
-		Exit status 9.
 
 		Next:
 		  # Run it for real
-		  app x`), out)
+		  app x`), notices)
 }
 
 func TestUnknownMembersAreShown(t *testing.T) {
