@@ -75,12 +75,13 @@ func checkEndpoint(ctx context.Context, c *agcli.Call) (string, error) {
 	if endpoint == "" {
 		return "", agcli.Skip("OPS_ENDPOINT is not set")
 	}
-	in := probeInput{Token: agcli.NewSecret(strings.TrimSpace(c.Getenv("OPS_TOKEN")))}
-	c.Mask(in.Token) // it is no parameter of this command
-	if err := in.URL.UnmarshalText([]byte(endpoint)); err != nil {
+	token := agcli.NewSecret(strings.TrimSpace(c.Getenv("OPS_TOKEN")))
+	c.Mask(token) // it is no parameter of this command
+	var target webURL
+	if err := target.UnmarshalText([]byte(endpoint)); err != nil {
 		return "", fmt.Errorf("OPS_ENDPOINT: %w", err)
 	}
-	r, err := request(ctx, c, in)
+	r, err := probe(ctx, c, target, token)
 	if err != nil {
 		return "", err
 	}

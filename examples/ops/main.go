@@ -2,13 +2,14 @@
 // command doing real work, one to a file.
 //
 // Over MCP, its commands read only inside the folders that OPS_FOLDERS lists, or
-// else inside the working directory.
+// else inside the working directory, and download only from the hosts in OPS_HOSTS.
 package main
 
 import (
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/complete"
 	"github.com/agcli-go/agcli/format/brief"
+	"github.com/agcli-go/agcli/format/plain"
 	"github.com/agcli-go/agcli/format/text"
 	"github.com/agcli-go/agcli/format/toon"
 	"github.com/agcli-go/agcli/format/yaml"
@@ -22,10 +23,11 @@ func newApp() *agcli.App {
 	return &agcli.App{
 		Name:    "ops",
 		Summary: "Inspect this machine and deploy folders on it",
-		Formats: []agcli.Format{brief.Format(), toon.Format(), yaml.Format(), text.Format()},
+		Formats: []agcli.Format{brief.Format(), toon.Format(), yaml.Format(), text.Format(), plain.Format()},
 		Commands: []*agcli.Command{
 			statusCommand(),
 			probeCommand(),
+			downloadCommand(),
 			filesCommand(),
 			logsCommand(),
 			watchCommand(),

@@ -30,7 +30,7 @@ func TestMCP(t *testing.T) {
 	fmt.Fprintln(p.stdin, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 
 	assert.ElementsMatch(t,
-		[]string{"status", "probe", "files", "logs", "doctor", "release_deploy", "release_list", "release_rollback", "release_purge"},
+		[]string{"status", "probe", "download", "files", "logs", "doctor", "release_deploy", "release_list", "release_rollback", "release_purge"},
 		texts(ask("tools/list", "{}").Get("tools.#.name")))
 	log := call("logs", `{"file":"log","lines":1}`)
 	assert.Equal(t, `["two"]`, log.Get("result.entries").Raw)

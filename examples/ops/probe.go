@@ -14,23 +14,30 @@ import (
 	"unicode"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/batch"
 )
 
 func probeCommand() *agcli.Command {
 	return &agcli.Command{
-		Usage:   "probe <url> [--token <token>]",
-		Summary: "Send one GET request and report how it was answered",
+		Usage:   "probe <url>... [--token <token>]",
+		Summary: "Send a GET request to each URL and report how it was answered",
 		Details: "404 and 410 exit 3, 401 and 403 exit 4, 5xx and no answer exit 5, and 429 exits 7. " +
 			"Redirects are followed, but the token goes only to the URL's own host and port. " +
-			"Without a timeout, the server has 30 seconds.",
-		Examples: []string{"probe http://localhost:8080/health --timeout 2s"},
+			"Without a timeout, the server has 30 seconds. " +
+			"Several URLs are probed eight at a time, each with the token, and the answer lists those that failed first.",
+		Examples: []string{"probe http://localhost:8080/health --timeout 2s", "probe http://localhost:8080/health http://localhost:8081/health"},
 		Safety:   agcli.ReadOnly,
-		Handler:  agcli.Typed(probe),
+		Handler:  agcli.Typed(probeAll),
 	}
 }
 
 type probeInput struct {
-	URL   webURL       `json:"url" help:"An http or https URL"`
+	URLs []webURL `json:"url" help:"An http or https URL"`
+	bearer
+}
+
+// A bearer holds the flag of the commands that send a token.
+type bearer struct {
 	Token agcli.Secret `json:"token" help:"Sent as a bearer token; over MCP, the variable is not used" env:"OPS_TOKEN"`
 }
 
@@ -56,22 +63,66 @@ type response struct {
 	DurationMS  int64  `json:"duration_ms" help:"Until the headers arrived"`
 }
 
+// answerTime is how long a server has to answer a call without a timeout.
+const answerTime = 30 * time.Second
+
 var errRedirects = errors.New("more than 10 redirects")
 
-func probe(ctx context.Context, c *agcli.Call, in probeInput) (*response, error) {
+// token returns the token that may go to a URL which the caller chose.
+func (in bearer) token(c *agcli.Call) agcli.Secret {
 	if own := c.Getenv("OPS_TOKEN"); c.Surface == agcli.MCP && own != "" && in.Token.Reveal() == own {
 		c.Warn("the server's own token is not sent to a URL that a client chose")
-		in.Token = agcli.Secret{}
+		return agcli.Secret{}
 	}
-	return request(ctx, c, in)
+	return in.Token
 }
 
-func request(ctx context.Context, c *agcli.Call, in probeInput) (*response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, string(in.URL), nil)
+// A probeResult is the response for one URL, or the report for several.
+type probeResult struct {
+	*response
+	*batch.Report[webURL, *response]
+}
+
+func probeAll(ctx context.Context, c *agcli.Call, in probeInput) (result probeResult, err error) {
+	token := in.token(c)
+	probeOne := func(ctx context.Context, target webURL) (*response, error) { return probe(ctx, c, target, token) }
+	if len(in.URLs) == 1 {
+		result.response, err = probeOne(ctx, in.URLs[0])
+	} else {
+		result.Report, err = batch.Run(ctx, c, "url", in.URLs, probeOne, nil)
+	}
+	return result, err
+}
+
+func probe(ctx context.Context, c *agcli.Call, target webURL, token agcli.Secret) (*response, error) {
+	client := &http.Client{CheckRedirect: checkRedirect}
+	if _, ok := ctx.Deadline(); !ok {
+		client.Timeout = answerTime
+	}
+	start := time.Now()
+	resp, err := get(ctx, c, client, target, token)
 	if err != nil {
 		return nil, err
 	}
-	switch token := strings.TrimSpace(in.Token.Reveal()); {
+	defer resp.Body.Close()
+	r := describeResponse(resp, start)
+	if r.Status >= 400 {
+		return nil, refusal(r, resp.Header)
+	}
+	return r, nil
+}
+
+func describeResponse(resp *http.Response, start time.Time) *response {
+	return &response{resp.Request.URL.Redacted(), resp.StatusCode, resp.Header.Get("Content-Type"), time.Since(start).Milliseconds()}
+}
+
+// get sends one request. The caller closes the response's body.
+func get(ctx context.Context, c *agcli.Call, client *http.Client, target webURL, secret agcli.Secret) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, string(target), nil)
+	if err != nil {
+		return nil, err
+	}
+	switch token := strings.TrimSpace(secret.Reveal()); {
 	case strings.ContainsFunc(token, unicode.IsControl):
 		return nil, agcli.Errorf(agcli.ExitUsage, "the token holds a line break or another control character").
 			WithFix("Give the token alone, on one line.")
@@ -81,25 +132,14 @@ func request(ctx context.Context, c *agcli.Call, in probeInput) (*response, erro
 			c.Warn("the token was sent in place of the URL's user and password")
 		}
 	}
-	client := &http.Client{CheckRedirect: checkRedirect}
-	if _, ok := ctx.Deadline(); !ok {
-		client.Timeout = 30 * time.Second
-	}
-
-	start := time.Now()
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, unanswered(ctx, err)
 	}
-	defer resp.Body.Close()
-	r := &response{resp.Request.URL.Redacted(), resp.StatusCode, resp.Header.Get("Content-Type"), time.Since(start).Milliseconds()}
 	if req.Header.Get("Authorization") != "" && resp.Request.Header.Get("Authorization") == "" {
 		c.Warn("the token was not sent to %s, where a redirect led", resp.Request.URL.Host)
 	}
-	if r.Status >= 400 {
-		return nil, refusal(r, resp.Header)
-	}
-	return r, nil
+	return resp, nil
 }
 
 // checkRedirect drops the token once a redirect has left the first host. On its
@@ -125,6 +165,8 @@ func unanswered(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case errors.As(err, new(*agcli.Error)): // A redirect was refused.
+		return err
 	case errors.Is(err, errRedirects):
 		e.Code, e.Fix = "REDIRECT_LOOP", "Correct the server's redirects."
 	case errors.As(err, new(*tls.CertificateVerificationError)):
@@ -149,7 +191,7 @@ func refusal(r *response, header http.Header) error {
 		e.Exit, e.Retryable, e.RetryAfter = agcli.ExitUpstream, true, retryAfter(header)
 		e.Fix = "Call again later, or read the server's log."
 	default:
-		e.Code, e.Fix = "REQUEST_REFUSED", "Probe a URL that answers a plain GET."
+		e.Code, e.Fix = "REQUEST_REFUSED", "Give a URL that answers a plain GET."
 	}
 	return e
 }

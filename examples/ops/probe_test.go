@@ -162,3 +162,20 @@ func TestDoctorEndpoint(t *testing.T) {
 	s.env = append(s.env, "OPS_TOKEN="+token)
 	assert.Equal(t, server.URL+"/<redacted> answered 200", s.ops(0, "doctor").Get("result.checks.3.detail").Str)
 }
+
+func TestProbeManyURLs(t *testing.T) {
+	s := newSandbox(t)
+	var mended atomic.Bool
+	server := s.serve(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/up" && !mended.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	e := s.ops(1, "probe", server.URL+"/up", server.URL+"/a", server.URL+"/b")
+	assert.Equal(t, `[false,false,true]`, e.Get("data.items.#.ok").Raw)
+	assert.EqualValues(t, 503, e.Get("data.items.0.error.data.status").Int())
+
+	mended.Store(true)
+	e = s.ops(0, texts(e.Get(`next_actions.#(rel=="retry").argv`))[1:]...)
+	assert.Equal(t, []string{server.URL + "/a", server.URL + "/b"}, texts(e.Get("result.items.#.result.url")))
+}
