@@ -34,6 +34,7 @@ var measures = []measure{
 	{"size", 0, sizeRows},
 	{"select", 21, selectRows},
 	{"mcp", 41, mcpRows},
+	{"file", 0, fileRows},
 	{"tokens", 0, tokenRows},
 }
 

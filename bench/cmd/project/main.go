@@ -16,12 +16,12 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/bench/internal/memory"
 )
 
 type row struct {
@@ -56,11 +56,11 @@ func main() {
 	check(err)
 	rows := makeRows(n)
 	debug.FreeOSMemory()
-	before := memory("VmRSS")
+	before := memory.Status("VmRSS")
 	start := time.Now()
 	check(encode(os.Args[1], rows))
 	elapsed := time.Since(start)
-	peak := memory("VmHWM")
+	peak := memory.Status("VmHWM")
 	runtime.KeepAlive(rows)
 	check(json.NewEncoder(os.Stderr).Encode(map[string]any{"seconds": elapsed.Seconds(), "bytes": peak - before}))
 }
@@ -107,17 +107,6 @@ func walk(doc []byte) []byte {
 		return true
 	})
 	return append(out, ']')
-}
-
-// memory returns a figure of /proc/self/status in bytes, or 0 where there is
-// none. getrusage won't do: on Linux its peak starts at the parent's.
-func memory(name string) (size int64) {
-	status, _ := os.ReadFile("/proc/self/status")
-	if _, rest, ok := strings.Cut(string(status), name+":"); ok {
-		_, err := fmt.Sscan(rest, &size)
-		check(err)
-	}
-	return size << 10
 }
 
 func check(err error) {
