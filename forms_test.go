@@ -247,3 +247,10 @@ func TestPatternsAreChecked(t *testing.T) {
 	assert.Equal(t, "BAD_DEFINITION", line(t, app, "x a").code())
 	assert.Contains(t, app.Audit(t.Context()).String(), "UNANCHORED_PATTERN")
 }
+
+func TestASecondNameCannotBeAReservedFlag(t *testing.T) {
+	paged := with(echo("list [--max, --limit <n>]"), func(c *agcli.Command) { c.Paged = true })
+	for _, cmd := range []*agcli.Command{paged, echo("list [--ok, --confirm]"), echo("list [--wait, --timeout <d>]")} {
+		assert.Equal(t, "BAD_DEFINITION", line(t, newApp(cmd), "list").code(), cmd.Usage)
+	}
+}

@@ -34,6 +34,7 @@ func FuzzUsage(f *testing.F) {
 	f.Add("<src>... <dst> [-f | --force] [--k=a|b]", "a b -f --k a")
 	f.Add("[<a> [<b>]] (--x | --y <v> [--[no-]z]) [-abc]", "1 --y 2 --no-z -ca")
 	f.Add("[--list <v>]... NAME [OPTIONS] <e:on|off>", "--list=1 --list 2 n on")
+	f.Add("[-v | --verbose]... [-d, --dir, --path <d>] [--[no-]a, --[no-]b] <o:x|-y>", "-vv --path p --no-b -y")
 	f.Add(strings.Repeat("[", 100), "")
 	f.Fuzz(func(t *testing.T, usage, words string) {
 		cmd := with(echo("x "+usage), func(c *agcli.Command) { c.Safety = agcli.Confirm })
@@ -44,6 +45,23 @@ func FuzzUsage(f *testing.F) {
 		// What the gate understood is what its action runs with.
 		if confirmed := r.action("confirm"); confirmed != nil && !strings.Contains(words, "--select") && !strings.Contains(words, "--compact") {
 			require.Equal(t, r.raw("data.arguments"), run(t, app, confirmed...).raw("result"))
+		}
+	})
+}
+
+func FuzzForms(f *testing.F) {
+	f.Add("-vv\x00--color\x00-l\x00a=1\x00--label={\"b\":\"2\"}\x00-desc")
+	f.Add("--tag\x00\"a,b\",c\x00--limit=a=1,b=2\x00--wait\x001w\x00--sort\x00-name\x00--dir\x00- x")
+	apps := formsApps()
+	f.Fuzz(func(t *testing.T, packed string) {
+		if strings.Contains(packed, "@") || strings.Contains(packed, "--select") || strings.Contains(packed, "--compact") || strings.Contains(packed, "--timeout") {
+			t.Skip("it could name a file, or change the result")
+		}
+		words := append([]string{"x"}, strings.Split(packed, "\x00")...)
+		r := run(t, apps[0], words...)
+		require.Equal(t, r.code(), run(t, apps[1], words...).code())
+		if confirmed := r.action("confirm"); confirmed != nil && r.exit != 0 && !r.Get("data.truncated").Exists() {
+			require.Equal(t, r.raw("data.arguments"), run(t, apps[1], confirmed...).raw("result"))
 		}
 	})
 }

@@ -45,6 +45,8 @@ func TestAListReadsItsValues(t *testing.T) {
 		assert.Equal(t, `[{"a":1},{"a":2}]`, run(t, readingApp(), "post", "--row", fileWith(t, content)).raw("data.arguments.row"))
 	}
 
+	assert.Contains(t, run(t, readingApp(), "post", "--row", fileWith(t, "{}\r\n\r\n{,}")).text("error.message"), "line 3, column 2")
+	assert.Contains(t, runWith(t, readingApp(), "a\nb \n", "mv", "--id-stdin", "bin").text("error.message"), "space at the end of line 2")
 	assert.Equal(t, "EXTRA_ARG", runWith(t, readingApp(), "a", "mv", "--id-stdin", "b", "bin").code())
 	assert.Equal(t, "MISSING_ARG", runWith(t, readingApp(), "[]", "mv", "--id-stdin", "bin").code())
 	assert.Contains(t, runWith(t, readingApp(), "\n", "mv", "--id-stdin", "bin").text("error.message"), "is empty")
@@ -63,6 +65,11 @@ func TestAFileGivesAValue(t *testing.T) {
 	assert.JSONEq(t, `{"doc":{"a":1}}`, string(request.Args))
 	app.Commands[0].Examples = []string{"post --doc @no-such-file.json"}
 	assert.Empty(t, app.Audit(t.Context()))
+}
+
+func TestAFileGivesTextWhereASchemaAdmitsIt(t *testing.T) {
+	app := newApp(declaring(echo("x <title>"), params{"title": {Type: "json", File: true, Schema: []byte(`{"type":["string","integer"]}`)}}))
+	assert.Equal(t, `"A bug"`, run(t, app, "x", fileWith(t, "A bug\n")).raw("result.title"))
 }
 
 func TestOnlyACommandLineReadsFiles(t *testing.T) {

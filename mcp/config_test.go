@@ -75,3 +75,11 @@ func TestCodexIsToldOfTheAppsVariables(t *testing.T) {
 	entry := run(t, shop(nil), "mcp", "config", "codex").Get("result.entry").Str
 	assert.Contains(t, entry, `env_vars = ["SHOP_API_KEY","SHOP_HOME"]`)
 }
+
+func TestAnEntryWritesItsFlagsSoThatTheyParseBack(t *testing.T) {
+	app := tree(nil, "get")
+	app.Flags = "[--client <id>] [--tag <t>]... [--note <text>]"
+	app.Params = map[string]agcli.Param{"tag": {Split: true}, "note": {File: true}}
+	r := run(t, app, "--client=mine", `--tag="a,b"`, "--note=@@x", "mcp", "config", "vscode")
+	assert.Equal(t, []string{"mcp", "--client=mine", `--tag="a,b"`, "--note=@@x"}, texts(r.Get("result.entry.servers.*.args")), r.Raw)
+}

@@ -23,13 +23,19 @@ func pinsOf(ctx context.Context, c *agcli.Call) ([]pin, error) {
 	if err != nil {
 		return nil, err
 	}
+	own, err := c.App.Describe(ctx, c.Op)
+	if err != nil {
+		return nil, err
+	}
 	var pins []pin
 	typed := c.Unread() // no middleware runs before a standalone command
 	for _, in := range root.Inputs {
-		if !slices.Contains(typed, in.Name) {
+		here := appFlagIn(own, in)
+		if !slices.Contains(typed, here.Name) {
 			continue
 		}
-		value := gjson.ParseBytes(c.JSON(in.Name))
+		in.Flags = here.Flags
+		value := gjson.ParseBytes(c.JSON(here.Name))
 		if value.String() == "" {
 			return nil, agcli.Errorf(agcli.ExitUsage, "%s can't be empty for a server", in.Flags[0]).WithFix("Give it a value or leave it out.")
 		}
@@ -59,13 +65,19 @@ func fixedValues(pins []pin) map[string]json.RawMessage {
 func pinsFor(op agcli.Operation, pins []pin) []pin {
 	pins = slices.Clone(pins)
 	for i := range pins {
-		declared := pins[i].Name
-		// The app's flags come first.
-		if j := slices.IndexFunc(op.Inputs, func(in agcli.Input) bool { return cmp.Or(in.DeclaredAs, in.Name) == declared }); j >= 0 {
-			pins[i].Name = op.Inputs[j].Name
-		}
+		pins[i].Input = appFlagIn(op, pins[i].Input)
 	}
 	return pins
+}
+
+// appFlagIn returns an app-wide flag as a command has it.
+func appFlagIn(op agcli.Operation, flag agcli.Input) agcli.Input {
+	for _, in := range op.Inputs { // The app's flags come first.
+		if cmp.Or(in.DeclaredAs, in.Name) == flag.Name {
+			return in
+		}
+	}
+	return flag
 }
 
 // isPinned reports whether the flag with this key is among the pins.

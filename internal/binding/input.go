@@ -144,7 +144,8 @@ func (r *fileReader) readSaved(app, path string) (string, error) {
 	if !spill.Owns(app, path) {
 		return "", errors.New("is none that this program has saved")
 	}
-	content, err := r.read(path)
+	saved := fileReader{ctx: r.ctx, room: spill.MaxTotal} // As JSON, a value can be larger than its file was.
+	content, err := saved.read(path)
 	if err != nil {
 		return "", err
 	}
@@ -218,16 +219,18 @@ func textsIn(content string, p *spec.Param, isList bool) (texts []string, err er
 	switch {
 	case isList:
 		texts, err = p.Node.Listed(content)
-	case p.Node.Scalar().Kind >= schema.Array:
-		content, err = schema.Compact(content)
+	case p.Node.Scalar().Kind == schema.Object: // Lines of key=value would be read as one pair.
+		_, err = schema.Compact(content)
 		texts = []string{content}
+	case p.Node.Scalar().Kind >= schema.Array: // Its first lines stay, for the position of a mistake.
+		texts = []string{strings.TrimRight(content, "\r\n")}
 	case p.Secret || p.Node.Kind != schema.String:
 		texts = []string{strings.Trim(content, "\r\n")}
 	default:
 		texts = []string{content}
 	}
 	if err != nil {
-		return nil, &inputError{schema.Explain(err, p.Secret), "Correct the JSON."}
+		return nil, &inputError{schema.Explain(err, p.Secret), "Correct it."}
 	}
 	if !isList && texts[0] == "" {
 		return nil, errEmpty

@@ -161,37 +161,3 @@ func (n *Node) eachMember(text string, add func(key, member string) bool) (err e
 	}
 	return err
 }
-
-// Listed returns the texts for [Reader.Repeats] that a file gives the list n. The
-// file is a JSON array, or has one value on each line that is not blank.
-func (n *Node) Listed(content string) ([]string, error) {
-	var lines []string
-	for line := range strings.FieldsFuncSeq(content, func(c rune) bool { return c == '\n' || c == '\r' }) {
-		if strings.TrimSpace(line) != "" {
-			lines = append(lines, line)
-		}
-	}
-	whole, err := Compact(content)
-	switch {
-	case err == nil && whole[0] == '[' && n.Split:
-		return []string{whole}, nil
-	case err == nil && whole[0] == '[':
-		return n.elementTexts(whole)
-	case n.Elem.Kind < Array && opensArrayOfText(content):
-		return nil, err
-	case n.Elem.Kind < Array || len(lines) == 0:
-		return lines, nil
-	case err == nil:
-		return []string{whole}, nil
-	}
-	if _, notJSON := Compact(lines[0]); notJSON != nil { // It is one broken document, and not one a line.
-		return nil, err
-	}
-	return lines, nil
-}
-
-// opensArrayOfText tells the start of a JSON array from a value such as [::1]:80.
-func opensArrayOfText(content string) bool {
-	rest, opens := strings.CutPrefix(strings.TrimSpace(content), "[")
-	return opens && strings.IndexAny(rest, "\" \t\r\n") == 0
-}
