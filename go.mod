@@ -3,7 +3,9 @@ module github.com/agcli-go/agcli
 go 1.26.0
 
 require (
+	github.com/gofrs/flock v0.13.2
 	github.com/mark3labs/mcp-go v1.10.0
+	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/rivo/uniseg v0.4.7
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3

@@ -179,7 +179,7 @@ func (h *helpResult) describeApp(ctx context.Context) (*appHelp, *Error) {
 // it, so only a wrong value or the end of ctx is an error.
 func (h *helpResult) state(ctx context.Context) (string, *Error) {
 	s, inv := h.session, h.inv
-	if err := s.openProfile(ctx, inv, nil); err != nil {
+	if err := s.openProfile(ctx, inv, inv.profile); err != nil {
 		s.warn("the state is not shown: " + err.Message)
 		return "", nil
 	}

@@ -124,6 +124,7 @@ func (s *session) openProfile(ctx context.Context, inv *invocation, known *Profi
 	if flag == nil {
 		return BadDefinition("an app with a Profile needs the app-wide flag --%s", binding.ProfileKey)
 	}
+	s.markRead(flag.Key)
 	given := inv.args.Value(flag.Key)
 	asked := jsonw.Text(given.Sent)
 	if len(given.Texts) > 0 {
@@ -199,6 +200,7 @@ func (s *session) describeValues(ctx context.Context, asked *invocation) []Input
 	if err := s.openProfile(ctx, inv, asked.profile); err != nil {
 		s.notice(fmt.Sprintf("the profile is not shown: %s. %s", err.Message, err.Fix))
 	}
+	asked.profile = inv.profile
 	s.binder(inv).Bind()
 	for i := range inputs {
 		in := &inputs[i]

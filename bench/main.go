@@ -30,6 +30,7 @@ type measure struct {
 // The tokenizer's tables would change the collector's pace, so tokens come last.
 var measures = []measure{
 	{"start", 600, startRows},
+	{"config", 600, configRows},
 	{"dispatch", 21, dispatchRows},
 	{"size", 0, sizeRows},
 	{"select", 21, selectRows},

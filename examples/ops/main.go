@@ -8,6 +8,7 @@ package main
 import (
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/complete"
+	"github.com/agcli-go/agcli/config"
 	"github.com/agcli-go/agcli/format/brief"
 	"github.com/agcli-go/agcli/format/plain"
 	"github.com/agcli-go/agcli/format/text"
@@ -20,7 +21,7 @@ import (
 func main() { newApp().Main() }
 
 func newApp() *agcli.App {
-	return &agcli.App{
+	app := &agcli.App{
 		Name:    "ops",
 		Summary: "Inspect this machine and deploy folders on it",
 		Formats: []agcli.Format{brief.Format(), toon.Format(), yaml.Format(), text.Format(), plain.Format()},
@@ -43,4 +44,6 @@ func newApp() *agcli.App {
 			complete.Command(),
 		},
 	}
+	config.Add(app, nil)
+	return app
 }

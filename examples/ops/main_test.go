@@ -30,9 +30,10 @@ import (
 // TestMain puts this binary on PATH as ops, so that tests run the real process.
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) != "ops" {
-		for _, name := range []string{"OPS_HOME", "OPS_TOKEN", "OPS_ENDPOINT", "OPS_FORMAT", foldersVariable} {
+		for _, name := range []string{"OPS_HOME", "OPS_TOKEN", "OPS_ENDPOINT", "OPS_FORMAT", "OPS_PROFILE", foldersVariable} {
 			_ = os.Unsetenv(name)
 		}
+		_ = os.Setenv("OPS_CONFIG", os.DevNull)
 		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	}
 	testscript.Main(m, map[string]func(){"ops": func() {

@@ -38,7 +38,7 @@ type probeInput struct {
 
 // A bearer holds the flag of the commands that send a token.
 type bearer struct {
-	Token agcli.Secret `json:"token" help:"Sent as a bearer token; over MCP, the variable is not used" env:"OPS_TOKEN"`
+	Token agcli.Secret `json:"token" help:"Sent as a bearer token; over MCP, neither the variable nor the profile gives it" env:"OPS_TOKEN"`
 }
 
 // A webURL checks itself, so a bad one is refused before the handler runs.
@@ -70,7 +70,7 @@ var errRedirects = errors.New("more than 10 redirects")
 
 // token returns the token that may go to a URL which the caller chose.
 func (in bearer) token(c *agcli.Call) agcli.Secret {
-	if own := c.Getenv("OPS_TOKEN"); c.Surface == agcli.MCP && own != "" && in.Token.Reveal() == own {
+	if from := c.Source("token"); c.Surface == agcli.MCP && (from == agcli.FromEnv || from == agcli.FromProfile) {
 		c.Warn("the server's own token is not sent to a URL that a client chose")
 		return agcli.Secret{}
 	}
@@ -184,7 +184,7 @@ func refusal(r *response, header http.Header) error {
 	case s == http.StatusNotFound, s == http.StatusGone:
 		e.Exit, e.Fix = agcli.ExitNotFound, "Check the URL's path."
 	case s == http.StatusUnauthorized, s == http.StatusForbidden:
-		e.Exit, e.Fix = agcli.ExitDenied, "Give a token that the server accepts, best in OPS_TOKEN."
+		e.Exit, e.Fix = agcli.ExitDenied, "Give a token that the server accepts, best in OPS_TOKEN or in a profile."
 	case s == http.StatusTooManyRequests:
 		e.Exit, e.RetryAfter = agcli.ExitRateLimited, retryAfter(header)
 	case s == http.StatusRequestTimeout, s >= 500:

@@ -1,0 +1,182 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/environ"
+)
+
+const (
+	maxFileSize = 1 << 20
+	// A writer asks for the lock every lockRetry, for lockPatience at most.
+	lockRetry    = 5 * time.Millisecond
+	lockPatience = 30 * time.Second
+)
+
+// A store finds, reads and writes an app's file.
+type store struct {
+	path string // the author's choice, or ""
+}
+
+func fileVariable(app *agcli.App) string { return environ.Name(app.Name, "CONFIG") }
+
+// locate returns the file's path, or "" for a user without a home.
+func (s store) locate(c *agcli.Call) string {
+	if path := cmp.Or(c.Getenv(fileVariable(c.App)), s.path); path != "" {
+		return path
+	}
+	folder := userFolder(c.Getenv)
+	if folder == "" {
+		return ""
+	}
+	return filepath.Join(folder, strings.ReplaceAll(c.App.Name, " ", "-"), "config.toml")
+}
+
+// userFolder is [os.UserConfigDir] in the app's environment, so that a test which
+// replaces that never reads the developer's own profiles.
+func userFolder(getenv func(string) string) string {
+	home, xdg := getenv("HOME"), getenv("XDG_CONFIG_HOME")
+	switch {
+	case runtime.GOOS == "windows":
+		return getenv("AppData")
+	case runtime.GOOS != "darwin" && filepath.IsAbs(xdg):
+		return xdg
+	case home == "":
+		return ""
+	case runtime.GOOS == "darwin":
+		return filepath.Join(home, "Library", "Application Support")
+	}
+	return filepath.Join(home, ".config")
+}
+
+// read opens the file for a call that changes nothing.
+func (s store) read(c *agcli.Call) (*file, error) {
+	path := s.locate(c)
+	if path == os.DevNull { // It stands for no file, as it does for git.
+		return openFile(c.App, "")
+	}
+	f, err := openFile(c.App, path)
+	if variable := fileVariable(c.App); err == nil && f.missing && c.Getenv(variable) != "" {
+		c.Warn("$%s names %s, which does not exist, so no profile is used", variable, f.path)
+	}
+	return f, err
+}
+
+// update opens the file for change, while no other process can change it or its secrets.
+func (s store) update(ctx context.Context, c *agcli.Call, change func(*file) error) error {
+	path := s.locate(c)
+	if path == "" {
+		return agcli.Errorf(agcli.ExitFailure, "this user has no configuration folder").WithFix("Name a file in $%s.", fileVariable(c.App))
+	}
+	if _, err := readFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err // No lock is left beside what can't be the file.
+	}
+	target := followLinks(path)
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(target + ".lock")
+	waiting, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	if _, err := lock.TryLockContext(waiting, lockRetry); err != nil {
+		return fmt.Errorf("locking %s: %w", lock.Path(), err)
+	}
+	defer lock.Close()
+
+	f, err := openFile(c.App, path)
+	switch {
+	case err != nil:
+		return err
+	case f.unusable != nil:
+		return f.refusal([]problem{*f.unusable})
+	}
+	return change(f)
+}
+
+// followLinks returns the file that path leads to, which need not exist yet.
+func followLinks(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(folder, target)
+		}
+		path = target
+	}
+	return path
+}
+
+// contents is what a file holds, with its permissions.
+type contents struct {
+	data []byte
+	mode fs.FileMode
+}
+
+// allowsOthers reports whether any of the given Unix permissions is set.
+func (c contents) allowsOthers(permissions fs.FileMode) bool {
+	return runtime.GOOS != "windows" && c.mode&permissions != 0
+}
+
+func readFile(path string) (contents, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return contents{}, err
+	case !info.Mode().IsRegular(): // A pipe would block.
+		return contents{}, agcli.Errorf(agcli.ExitUsage, "%s is not a regular file", path).WithFix("Name a TOML file.")
+	}
+	opened, err := os.Open(path)
+	if err != nil {
+		return contents{}, err
+	}
+	defer opened.Close()
+	data, err := io.ReadAll(io.LimitReader(opened, maxFileSize+1))
+	if len(data) > maxFileSize {
+		err = tooLarge(path)
+	}
+	return contents{data, info.Mode().Perm()}, err
+}
+
+func tooLarge(path string) error {
+	return agcli.Errorf(agcli.ExitUsage, "%s can't hold more than 1 MiB", path).WithFix("Keep large values out of it.")
+}
+
+// writeFile replaces a file in one step. A link to it stays a link.
+func writeFile(path string, c contents) error {
+	switch {
+	case len(c.data) > maxFileSize:
+		return tooLarge(path)
+	case c.mode&0o200 == 0:
+		return agcli.Errorf(agcli.ExitDenied, "%s is read-only", path).WithFix("Make it writable first.")
+	}
+	target := followLinks(path)
+	draft, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*")
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(c.data)
+	err = errors.Join(err, draft.Chmod(c.mode), draft.Sync(), draft.Close())
+	if err == nil {
+		err = os.Rename(draft.Name(), target)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name()) // The first error says more.
+	}
+	return err
+}
