@@ -117,6 +117,9 @@ func (au auditor) checkCommand(broken *Error) {
 	if strings.TrimSpace(cmd.Summary) == "" {
 		au.add("error", "MISSING_DESCRIPTION", "it has no Summary")
 	}
+	for _, f := range cmd.Findings {
+		au.add(f.Severity, f.Code, "%s", f.Message)
+	}
 }
 
 // checkTypes checks what a typed handler's types say against the rest of the command.

@@ -67,6 +67,9 @@ type Command struct {
 	Next []Action
 	// Output adjusts the command's answers. Optional.
 	Output *Output
+	// Findings are what a package that derived the command has to tell its author.
+	// Audit reports them under the command's path. Optional.
+	Findings Report
 	// Policy and Middleware apply to the command and its children. Optional.
 	Policy     Policy
 	Middleware []Middleware
@@ -124,6 +127,10 @@ type Output struct {
 	// Text renders the result, or each row of a paged list, for the formats plain and
 	// text. [TextOf] makes one.
 	Text TextFunc
+	// Varies says that only running the handler tells whether it returns rows, another
+	// value, a *[Log] or a [File]. The command takes queries and --limit at any Safety.
+	// They apply to the one result, so there is no next page.
+	Varies bool
 	// Compact lists the paths that --compact keeps, written as for --select.
 	// Without it, --compact drops empty members.
 	Compact string
@@ -170,7 +177,8 @@ type Param struct {
 	// name suggests. The tags are secret:"true" and secret:"false".
 	Secret, NotSecret bool
 	// Stdin adds --<name>-stdin, which reads the value from standard input. A secret
-	// always has that flag. With Stdin, a list reads a JSON array or one value a line.
+	// always has that flag, unless it is declared Secret and its usage has a flag of that
+	// name. With Stdin, a list reads a JSON array or one value a line.
 	Stdin bool
 	// File lets a command line give @path for the content of a file, which is read
 	// as standard input would be. A value that starts with @ is then written @@.

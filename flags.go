@@ -45,6 +45,7 @@ const (
 	isPaged                                // the command returns a list in pages
 	hasRows                                // the command takes a query over its rows
 	hasLines                               // the command takes a query over the lines of its log
+	varies                                 // the command sets Output.Varies
 	hasFile                                // the command returns a File
 	needsConfirm                           // its Safety is Confirm or Dangerous
 	needsYes                               // its Safety is Dangerous
@@ -127,7 +128,7 @@ var reservedFlags = spec.Table{{
 }, {
 	Name: flagLimit, Placeholder: "<n>", Help: "Rows in a page",
 	Takes: argv.Value, Node: &schema.Node{Kind: schema.Integer, Min: "1", Max: "1000000000"},
-	AcceptedIf: isPaged, InJSON: true,
+	AcceptedIf: isPaged | varies, InJSON: true,
 }, {
 	Name: flagCursor, Placeholder: "<cursor>", Help: "The next_cursor of the page before",
 	Takes: argv.Value, Node: &schema.Text, Opaque: true,
@@ -170,7 +171,9 @@ func (a *App) traitsOf(cmd *Command) spec.Traits {
 	add(hasFormats, len(a.Formats) > 0)
 	add(isGroup, cmd.Handler == nil)
 	add(isPaged, paged)
-	add(hasRows, paged && !a.NoReservedFlags)
+	varied := cmd.Output != nil && cmd.Output.Varies
+	add(varies, varied)
+	add(hasRows, (paged || varied) && !a.NoReservedFlags)
 	add(hasLines, log && !a.NoReservedFlags)
 	add(hasFile, cmd.returnsFile())
 	add(needsConfirm, cmd.Safety >= Confirm)

@@ -79,6 +79,9 @@ func (c *Call) readLog(ctx context.Context, source io.Reader, window lines.Windo
 // readLog passes source through the window. path is the file that it reads, or "".
 func (s *session) readLog(inv *invocation, source io.Reader, path string, window lines.Window) (*Log, error) {
 	budget := inv.budget()
+	if inv.traits&varies != 0 && inv.args.HasFlag(flagLimit) {
+		window.Lines = inv.pageSize()
+	}
 	if window.Lines <= 0 {
 		window.Lines = budget.Items
 	}
@@ -98,7 +101,7 @@ func (s *session) readLog(inv *invocation, source io.Reader, path string, window
 	var scan *query.Scan
 	var err error
 	switch {
-	case !inv.query.IsZero(): // The whole is then the matching lines, which no file has yet.
+	case !inv.query.IsZero() && inv.queryFitsLog(): // The whole is then the matching lines, which no file has yet.
 		path = ""
 		scan = inv.query.NewScan(0)
 		maskedOnTheWay, err = s.filterLog(io.MultiWriter(&window, &copied), source, scan, &inv.query)

@@ -61,6 +61,8 @@ func (s *session) perform(ctx context.Context, inv *invocation, streams IO) (any
 	switch {
 	case err != nil:
 		return nil, err
+	case inv.traits&varies != 0:
+		return s.queryVaried(inv, value)
 	case !inv.query.IsZero():
 		return s.finishLogQuery(inv, value)
 	}

@@ -50,7 +50,7 @@ func (s *session) readQuery(inv *invocation) *Error {
 		return usageError("INVALID_FLAG", fmt.Sprintf("a query has at most %d conditions and %[1]d fields to sort by", query.MaxTerms), "Give fewer.")
 	}
 	for _, field := range q.Fields() {
-		if !inv.paged && field.Path.String() != logField {
+		if inv.traits&hasLines != 0 && field.Path.String() != logField {
 			return unknownField("a log has no field", field, []string{logField})
 		}
 	}

@@ -6,8 +6,11 @@
 package extend
 
 import (
+	"io"
+
 	"github.com/agcli-go/agcli/internal/environ"
 	"github.com/agcli-go/agcli/internal/kebab"
+	"github.com/agcli-go/agcli/internal/proc"
 )
 
 // EnvName returns the name of an environment variable: the parts joined by
@@ -21,3 +24,7 @@ func EnvName(parts ...string) string { return environ.Name(parts...) }
 // separates words, and a capital starts one unless it continues an initialism.
 // Letters outside ASCII are kept, though a usage string does not take them.
 func Kebab(name string) string { return kebab.Case(name) }
+
+// HoldsInput reports whether a call's standard input is a pipe, or a file or buffer
+// that is not empty. It reads nothing.
+func HoldsInput(stdin io.Reader) bool { return proc.HoldsInput(stdin) }

@@ -95,6 +95,7 @@ func (s *Set) Define(d *Definition) error {
 			return err
 		}
 	}
+	defined.leaveStdinFlags()
 	if err := defined.checkNames(d.Reserved); err != nil {
 		return err
 	}
@@ -163,6 +164,16 @@ func (p *Param) narrowTo(f *schema.Field) (err error) {
 	meta.Choices = p.Node.Scalar().ChoiceTexts()
 	p.Node, err = f.Node.Constrain(&meta)
 	return err
+}
+
+// leaveStdinFlags lets an author who declares a parameter Secret keep a --<key>-stdin of
+// their own. For a secret that is only guessed from its name, that is more likely a mistake.
+func (s *Set) leaveStdinFlags() {
+	for i := range s.Params {
+		if p := &s.Params[i]; p.Meta.Secret && s.FindAny(p.Key+"-stdin") != nil {
+			p.leavesStdinFlag = true
+		}
+	}
 }
 
 // checkNames refuses a parameter of the command's own whose name is taken.

@@ -34,6 +34,8 @@ type Param struct {
 
 	// shadowedKey is the key that it was declared with, if a command below has taken any of its names.
 	shadowedKey string
+	// leavesStdinFlag marks a declared secret whose --<key>-stdin the author has declared too.
+	leavesStdinFlag bool
 }
 
 // Listed reports whether callers are told of the parameter. They must know a required one.
@@ -69,7 +71,7 @@ func (p *Param) isKeyWith(name, suffix string) bool {
 func (p *Param) Implicit() bool { return p.Place < 0 }
 
 // ReadsStdin reports whether the parameter also has the flag --<key>-stdin.
-func (p *Param) ReadsStdin() bool { return p.Secret || p.Meta.Stdin }
+func (p *Param) ReadsStdin() bool { return p.Secret && !p.leavesStdinFlag || p.Meta.Stdin }
 
 // Help returns the parameter's description.
 func (p *Param) Help() string {

@@ -1,0 +1,110 @@
+package agcli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/query"
+)
+
+// This file serves Output.Varies: it answers a query once the handler has run and the
+// kind of its result is known. Nothing here calls the handler again.
+
+// queryFitsLog reports whether a log can answer the call's query.
+func (inv *invocation) queryFitsLog() bool {
+	namesMore := slices.ContainsFunc(inv.query.Fields(), func(f query.Field) bool { return f.Path.String() != logField })
+	return !namesMore && len(inv.query.Sort) == 0
+}
+
+// queryVaried applies the call's query and --limit to whatever the handler returned.
+// If they don't fit it, the failure holds the result, so that no work need be repeated.
+func (s *session) queryVaried(inv *invocation, value any) (any, *Error) {
+	if inv.query.IsZero() && !inv.args.HasFlag(flagLimit) {
+		return value, nil
+	}
+	answer, err := s.queryByKind(inv, value)
+	if err != nil && err.Exit == ExitUsage {
+		err.Fix += " The command has run, and data.result holds its result."
+		err.Data = map[string]any{"result": value}
+	}
+	return answer, err
+}
+
+func (s *session) queryByKind(inv *invocation, value any) (any, *Error) {
+	if _, isFile := value.(SavedFile); isFile {
+		return nil, usageError("INVALID_FLAG", "the result is a file, which has no rows", "Leave out the query and the limit.")
+	}
+	log, isLog := value.(*Log)
+	switch {
+	case !isLog || log == nil:
+		return s.queryValue(inv, value)
+	case inv.query.IsZero(): // The limit was applied as the log was read.
+		return log, nil
+	case inv.queryFitsLog():
+		return s.finishLogQuery(inv, log)
+	case log.Total == 0: // No output is also how JSON lines say that there are no rows.
+		return s.queryValue(inv, []any{})
+	case len(inv.query.Sort) > 0:
+		return nil, usageError("INVALID_FLAG", "the result is a log, which can't be sorted", "Leave out "+s.caller.NameFlag(flagSort)+".")
+	}
+	return nil, usageError("UNKNOWN_FIELD", "the result is a log, whose only field is "+logField, "Write a condition such as line~error.")
+}
+
+// queryValue answers with the rows of a value that match, in the place of all its rows.
+func (s *session) queryValue(inv *invocation, value any) (any, *Error) {
+	doc, err := s.marshalShallow(value, "the result")
+	if err != nil {
+		return nil, err
+	}
+	doc = s.maskData(doc, "the result") // No query can then be used to spell out a secret.
+	rows, inItems := s.findRows(doc)
+
+	limit := maxLimit
+	if inv.args.HasFlag(flagLimit) {
+		limit, _ = strconv.Atoi(inv.args.Flag(flagLimit)) // It was checked with the arguments.
+	}
+	scan := inv.query.NewScan(limit)
+	for _, row := range rows {
+		scan.Add(row)
+	}
+	if err := s.refuseUnseenField(inv, scan); err != nil {
+		return nil, err
+	}
+	s.noticeScan(scan)
+	if inv.query.Counts() {
+		return newCountResult(inv, scan), nil
+	}
+	if scan.Matched > limit {
+		s.notice(fmt.Sprintf("%s kept %d of %d rows", s.caller.NameFlag(flagLimit), limit, scan.Matched))
+	}
+	matches := jsonw.Array(scan.TakeRows())
+	if !inItems {
+		return &valueResult{matches}, nil
+	}
+	object := jsonw.Object()
+	jsonw.Each(doc, func(key, member string) bool {
+		if key == "items" {
+			member = matches
+		}
+		object.Raw(key, member)
+		return true
+	})
+	return &valueResult{object.End('}')}, nil
+}
+
+// findRows returns the rows of a JSON value, and whether they are its member "items".
+func (s *session) findRows(doc string) (rows []string, inItems bool) {
+	if doc == "null" {
+		return nil, false
+	}
+	if doc[0] == '[' {
+		return jsonw.Elements(doc), false
+	}
+	if items := jsonw.Member(doc, "items"); items != "" && items[0] == '[' {
+		return jsonw.Elements(items), true
+	}
+	s.notice("the result is no list, so it was taken as one row")
+	return []string{doc}, false
+}

@@ -1,0 +1,80 @@
+package agcli_test
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/agclitest"
+)
+
+func TestAResultThatVariesIsQueriedAfterOneRun(t *testing.T) {
+	const rows = `[{"n":2},{"n":30},{"n":1}]`
+	for _, tc := range []struct{ output, flags, code, result string }{
+		{rows, "", "", rows},
+		{rows, "--where n>1 --sort n:desc", "", `[{"n":30},{"n":2}]`},
+		{rows, "--sort n --limit 1", "", `[{"n":1}]`},
+		{rows, "--limit 2", "", `[{"n":2},{"n":30}]`},
+		{rows, "--where n>1 --count", "", `{"total":2,"of":3}`},
+		{rows, "--where m=1", "UNKNOWN_FIELD", rows},
+		{`{"kind":"List","items":` + rows + `}`, "--where n=1", "", `{"kind":"List","items":[{"n":1}]}`},
+		{`{"n":1}`, "--where n=1", "", `[{"n":1}]`},
+		{`null`, "--count", "", `{"total":0}`},
+		{"", "--where n=1", "", `[]`},
+		{"a\nb\nab", "--where line~b --limit 1 --select entries", "", `["b"]`},
+		{"a\nb", "--count", "", `{"total":2}`},
+		{"a\nb", "--where n=1", "UNKNOWN_FIELD", `["a","b"]`},
+		{"b\na", "--sort line", "INVALID_FLAG", `["b","a"]`},
+		{"\x00", "--count", "INVALID_FLAG", `"size":1`},
+	} {
+		t.Run(tc.output+" "+tc.flags, func(t *testing.T) {
+			runs := 0
+			app := &agcli.App{Name: "app", Commands: []*agcli.Command{{
+				Usage: "print", Output: &agcli.Output{Varies: true},
+				Handler: agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) {
+					runs++
+					switch {
+					case json.Valid([]byte(tc.output)):
+						return json.RawMessage(tc.output), nil
+					case tc.output == "\x00":
+						return agcli.File{Content: strings.NewReader(tc.output)}, nil
+					}
+					return c.Head(ctx, strings.NewReader(tc.output), 0)
+				}),
+			}}}
+			t.Setenv("TMPDIR", t.TempDir())
+			r := agclitest.New(t, app).Run(strings.Fields("print " + tc.flags)...)
+			assert.Equal(t, 1, runs)
+			if tc.code == "" {
+				assert.Contains(t, r.OK().Get("result"), tc.result)
+				return
+			}
+			assert.Contains(t, r.Fails(agcli.ExitUsage, tc.code).Get("data.result"), tc.result)
+			assert.Equal(t, "true", r.Get("data.handler_ran"))
+		})
+	}
+}
+
+func TestADeclaredSecretLeavesItsStdinFlagToTheCommand(t *testing.T) {
+	app := &agcli.App{Name: "app", Commands: []*agcli.Command{{
+		Usage:  "login [--password <p>] [--password-stdin]",
+		Params: map[string]agcli.Param{"password": {Secret: true}},
+		Handler: agcli.Func(func(_ context.Context, c *agcli.Call) (any, error) {
+			return c.Has("password") && c.Bool("password-stdin"), nil
+		}),
+	}}}
+	r := agclitest.New(t, app).Run("login", "--password-stdin", "--password", "hunter2").OK()
+	assert.Equal(t, "true", r.Get("result"))
+	assert.NotContains(t, r.Stdout, "hunter2")
+}
+
+func TestAuditReportsACommandsOwnFindings(t *testing.T) {
+	app := &agcli.App{Name: "app", Summary: "An app", Commands: []*agcli.Command{{
+		Usage: "x", Summary: "X", Handler: agcli.Exec("x"), Findings: agcli.Report{{Severity: "warning", Code: "ODD", Message: "it is odd"}},
+	}}}
+	assert.Equal(t, agcli.Report{{Severity: "warning", Code: "ODD", Command: "x", Message: "it is odd"}}, app.Audit(t.Context()))
+}
