@@ -13,10 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agcli-go/agcli/bench/internal/work"
+	"github.com/agcli-go/agcli/internal/testenv"
 )
 
 // shared builds with the default settings, whose standard library is already compiled.
-var shared = &lab{flags: []string{"-ldflags=-s -w"}}
+var shared = &lab{flags: []string{"-ldflags=-s -w"}, longList: 10_000}
 
 func TestMain(m *testing.M) {
 	var err error
@@ -124,6 +125,20 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestOnlyTheRightAnswerPasses(t *testing.T) {
+	asked := task{answer: []string{"a/b 7", "c 5"}}
+	for output, right := range map[string]bool{
+		"7 a/b\n5 c\n": true,
+		`{"ok":true,"result":{"counts":{"a/b":7,"c":5}}}`: true,
+		`{"ok":true,"command":"a/b 7 c 5","result":{}}`:   false,
+		"c 5\na/b 7\n":        false,
+		"a/b 70\nc 5\n":       false,
+		"a/b 7\nx/y 6\nc 5\n": false,
+	} {
+		assert.Equal(t, right, asked.isAnsweredBy(output), output)
+	}
+}
+
 func TestRatiosArePaired(t *testing.T) {
 	// The machine slows down from round to round; the ratio of the medians would be 1.
 	assert.Equal(t, ratio{median: 2}, over([]float64{2, 10, 200}, []float64{1, 10, 100}))
@@ -146,6 +161,10 @@ func TestInterleaveTakesEachContenderOnceARound(t *testing.T) {
 func TestEveryMeasureRuns(t *testing.T) {
 	for _, m := range measures {
 		t.Run(m.name, func(t *testing.T) {
+			if m.name == "query" || m.name == "journeys" {
+				testenv.Program(t, "sh")
+				testenv.Program(t, "jq")
+			}
 			var out strings.Builder
 			require.NoError(t, report(&out, shared, []string{m.name}, 1))
 			assert.Regexp(t, `(?m)^\| [^|]+ \| \d[^|]* \|[^|]*\|( [^|]+ \| (yes|\*\*no\*\*) |  \|  )\|$`, out.String())

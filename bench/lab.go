@@ -59,12 +59,14 @@ type lab struct {
 	dir   string
 	env   []string
 	flags []string
+	// longList is the number of rows that a query is timed on.
+	longList int
 }
 
 func newLab(dir string) (*lab, error) {
 	dir, err := filepath.Abs(dir)
 	// With cgo, a program that imports net, as cobra does, would be linked dynamically and start later.
-	return &lab{dir, []string{"CGO_ENABLED=0"}, []string{"-trimpath", "-ldflags=-s -w"}}, err
+	return &lab{dir, []string{"CGO_ENABLED=0"}, []string{"-trimpath", "-ldflags=-s -w"}, 1_000_000}, err
 }
 
 // tools builds the tool with that many commands in each framework.

@@ -34,9 +34,11 @@ var measures = []measure{
 	{"dispatch", 21, dispatchRows},
 	{"size", 0, sizeRows},
 	{"select", 21, selectRows},
+	{"query", 7, queryRows},
 	{"mcp", 41, mcpRows},
 	{"file", 0, fileRows},
 	{"tokens", 0, tokenRows},
+	{"journeys", 0, journeyRows},
 }
 
 const misuseName = "misuse"

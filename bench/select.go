@@ -33,7 +33,7 @@ func selectRows(l *lab, pairs int) (rows []row, err error) {
 	}
 	outputs := make([]bytes.Buffer, len(ways))
 	for i, way := range ways {
-		if _, err := project(binaries[0], way.name, &outputs[i]); err != nil {
+		if _, err := project(binaries[0], way.name, selectedRows, &outputs[i]); err != nil {
 			return nil, err
 		}
 		if way.rows != "" && gjson.GetBytes(outputs[i].Bytes(), way.rows).Raw != outputs[walk].String() {
@@ -42,7 +42,7 @@ func selectRows(l *lab, pairs int) (rows []row, err error) {
 	}
 	encoded := float64(outputs[marshal].Len())
 
-	costs, err := interleave(len(ways), pairs, func(i int) (cost, error) { return project(binaries[0], ways[i].name, nil) })
+	costs, err := interleave(len(ways), pairs, func(i int) (cost, error) { return project(binaries[0], ways[i].name, selectedRows, nil) })
 	if err != nil {
 		return nil, err
 	}
@@ -73,9 +73,9 @@ func selectRows(l *lab, pairs int) (rows []row, err error) {
 }
 
 // project runs cmd/project once. With a nil stdout the rows go to the null device.
-func project(binary, way string, stdout io.Writer) (c cost, err error) {
+func project(binary, way string, rows int, stdout io.Writer) (c cost, err error) {
 	var stderr bytes.Buffer
-	cmd := exec.Command(binary, way, strconv.Itoa(selectedRows))
+	cmd := exec.Command(binary, way, strconv.Itoa(rows))
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		return c, fmt.Errorf("project %s: %w: %s", way, err, &stderr)

@@ -22,7 +22,7 @@ var shortFlags = map[string]string{
 	"--yes":      "",
 	"--json":     "--json",
 	"--format":   "",
-	"--where":    "--where '<field><op><value>' (repeatable; = != > >= < <= ~ !~; ~ is contains)",
+	"--where":    "--where 'field=value' (repeatable; also != > >= < <=, ~ contains, !~)",
 	"--sort":     "--sort <field>[:desc]",
 	"--count":    "--count",
 	"--count-by": "--count-by <field>",

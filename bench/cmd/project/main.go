@@ -2,7 +2,7 @@
 // It is a process of its own so that each run starts with a cold heap, as a
 // command does, and has a peak of its own.
 //
-//	project marshal|walk|slice|paged ROWS
+//	project marshal|walk|slice|paged|full|query|rising|held ROWS
 //
 // The rows go to standard output and the cost, as JSON, to standard error.
 package main
@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -50,11 +51,14 @@ func makeRows(n int) []row {
 
 func main() {
 	if len(os.Args) != 3 {
-		log.Fatal("usage: project marshal|walk|slice|paged ROWS")
+		log.Fatal("usage: project marshal|walk|slice|paged|full|query|rising|held ROWS")
 	}
 	n, err := strconv.Atoi(os.Args[2])
 	check(err)
 	rows := makeRows(n)
+	if os.Args[1] == "held" { // With little room for garbage, the peak is what the query keeps.
+		debug.SetGCPercent(2)
+	}
 	debug.FreeOSMemory()
 	before := memory.Status("VmRSS")
 	start := time.Now()
@@ -65,13 +69,22 @@ func main() {
 	check(json.NewEncoder(os.Stderr).Encode(map[string]any{"seconds": elapsed.Seconds(), "bytes": peak - before}))
 }
 
+// calls are the command lines of the ways that use agcli.
+var calls = map[string]string{
+	"slice":  "list --select id,name --full",
+	"paged":  "list --select id,name --full",
+	"full":   "list --full",
+	"query":  "list --where status=running --sort load:desc --limit 10",
+	"held":   "list --where status=running --sort load:desc --limit 10",
+	"rising": "list --where status=running --sort created:desc --limit 10",
+}
+
 func encode(way string, rows []row) error {
-	if way == "slice" || way == "paged" {
+	if args := strings.Fields(calls[way]); len(args) > 0 {
 		app := &agcli.App{Name: "project", Commands: []*agcli.Command{{
-			Usage: "list", Safety: agcli.ReadOnly, Paged: way == "paged",
+			Usage: "list", Safety: agcli.ReadOnly, Paged: way != "slice",
 			Handler: agcli.Func(func(context.Context, *agcli.Call) (any, error) { return rows, nil }),
 		}}}
-		args := []string{"list", "--select", "id,name", "--full"}
 		if exit := app.Run(context.Background(), args, agcli.IO{Stdout: os.Stdout}); exit != agcli.ExitOK {
 			return fmt.Errorf("exit %d", exit)
 		}
