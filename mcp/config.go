@@ -144,6 +144,8 @@ func httpEntry(c *agcli.Call, opts Options, pins []pin) (*hosts.Server, error) {
 	entry := &hosts.Server{URL: serverURL(host, port)}
 	switch {
 	case c.Bool("no-auth"):
+	case opts.OAuth != nil: // The client signs in by itself, and refuses any other URL than this one.
+		entry.URL = opts.OAuth.Resource
 	case opts.Authenticate != nil:
 		c.Warn("this server has its own authentication: add its credentials to the entry")
 	default:

@@ -3,10 +3,9 @@ package mcp
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"log/slog"
 	"net"
@@ -22,7 +21,6 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/server"
 
 	"github.com/agcli-go/agcli"
-	"github.com/agcli-go/agcli/internal/environ"
 )
 
 const (
@@ -36,6 +34,9 @@ const (
 // Handler returns the server as stateless Streamable HTTP, to mount at any path. It
 // checks Host and Origin and authenticates every request. ctx bounds only the
 // loading of the commands. What handlers print goes to [os.Stderr].
+//
+// With [Options].OAuth, also mount it at "/.well-known/oauth-protected-resource"
+// followed by the path of the Resource. There it serves the metadata to anyone.
 //
 // It fails if there is neither a token nor [Options].Authenticate, or if two
 // commands would be one tool.
@@ -51,33 +52,6 @@ func Handler(ctx context.Context, app *agcli.App, opts *Options) (http.Handler, 
 	return s.handler(o), nil
 }
 
-func bearerToken(app *agcli.App) string {
-	return strings.TrimSpace(environ.Get(app.Getenv, envName(app, "TOKEN")))
-}
-
-// requireAuth sets Authenticate to the check of the app's token, unless the author has set it.
-func (o *Options) requireAuth(app *agcli.App) error {
-	if o.Authenticate != nil {
-		return nil
-	}
-	name := envName(app, "TOKEN")
-	token := bearerToken(app)
-	if token == "" {
-		return agcli.Errorf(agcli.ExitDenied, "serving HTTP needs a bearer token, and $%s is not set", name).
-			WithFix("Set $%s to a long random text, or on loopback add --no-auth.", name)
-	}
-	want := sha256.Sum256([]byte(token))
-	o.Authenticate = func(r *http.Request) (string, error) {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(strings.TrimSpace(given)))
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			return "", errors.New("wrong token")
-		}
-		return "token", nil
-	}
-	return nil
-}
-
 // handler returns the transport behind its guards. Without Authenticate it admits everyone.
 func (s *server) handler(opts Options) http.Handler {
 	transport := mcpgo.NewStreamableHTTPServer(s.proto,
@@ -86,15 +60,23 @@ func (s *server) handler(opts Options) http.Handler {
 		mcpgo.WithDisableLocalhostProtection(true), // knownHost checks on every address
 		mcpgo.WithStreamableHTTPLogger(slog.New(slog.NewTextHandler(s.stderr, nil))),
 		mcpgo.WithHTTPContextFunc(func(ctx context.Context, _ *http.Request) context.Context {
-			scope := ctx.Value(clientScopeKey{}).(*clientScope)
+			scope := ctx.Value(clientScopeKey{}).(clientScope) // This is a copy, so each message of a batch has its own.
 			scope.ClientSession = mcpgo.ClientSessionFromContext(ctx)
-			return s.proto.WithContext(ctx, scope)
+			return s.proto.WithContext(ctx, &scope)
 		}))
 	origins := http.NewCrossOriginProtection()
+	var metadata http.Handler
+	if opts.OAuth != nil {
+		metadata = opts.OAuth.metadataHandler(s.app)
+		opts.Hosts = append(slices.Clone(opts.Hosts), opts.OAuth.resourceURL().Host)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx := r.Context()
 		if !knownHost(r, opts.Hosts) {
 			http.Error(w, "This server does not answer for that Host. Its operator can add the name with --allow-host or Options.Hosts.", http.StatusForbidden)
+			return
+		}
+		if metadata != nil && r.URL.EscapedPath() == opts.OAuth.metadataPath() {
+			metadata.ServeHTTP(w, r)
 			return
 		}
 		if origins.Check(r) != nil {
@@ -102,26 +84,46 @@ func (s *server) handler(opts Options) http.Handler {
 			return
 		}
 		if opts.Authenticate != nil {
-			principal, err := opts.Authenticate(r)
-			if err != nil || principal == "" {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				http.Error(w, "The request's credentials are missing or wrong.", http.StatusUnauthorized)
+			principal := s.authenticate(w, r, opts)
+			if principal == "" {
 				return
 			}
-			ctx = agcli.WithPrincipal(ctx, principal)
+			r = r.WithContext(agcli.WithPrincipal(r.Context(), principal))
 		}
 		if r.Method != http.MethodPost { // there is no stream to listen to, and no session to end
 			w.Header().Set("Allow", http.MethodPost)
 			http.Error(w, "This server takes only POST.", http.StatusMethodNotAllowed)
 			return
 		}
-		label := r.Header.Get(mcpgo.HeaderKeySessionID)
-		if label == "" {
-			label = rand.Text()
-		}
-		ctx = context.WithValue(ctx, clientScopeKey{}, &clientScope{id: strconv.Quote(agcli.Principal(ctx)) + label, header: w.Header()})
-		transport.ServeHTTP(escapingResponse(w), r.WithContext(ctx))
+		servePost(escapingResponse(w), r, transport)
 	})
+}
+
+// servePost answers a request that has passed the guards.
+func servePost(w http.ResponseWriter, r *http.Request, transport http.Handler) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		writeAnswer(w, http.StatusRequestEntityTooLarge, invalidRequest(nil, messageTooLarge))
+		return
+	} else if err != nil {
+		writeAnswer(w, http.StatusBadRequest, invalidRequest(nil, "the message broke off"))
+		return
+	}
+	w, end := keepAlive(w, r)
+	defer end()
+	ctx, cancel := outliveConnection(r)
+	defer cancel()
+	label := r.Header.Get(mcpgo.HeaderKeySessionID)
+	if label == "" {
+		label = rand.Text()
+	}
+	scope := clientScope{id: strconv.Quote(agcli.Principal(ctx)) + label, header: w.Header()}
+	r = r.WithContext(context.WithValue(ctx, clientScopeKey{}, scope))
+	if isBatch(body) {
+		serveBatch(w, r, body, transport)
+	} else {
+		transport.ServeHTTP(w, withBody(r, body))
+	}
 }
 
 // A clientScope keeps one client's request ids apart from another's. When stateless,
@@ -189,6 +191,7 @@ func serveHTTP(ctx context.Context, c *agcli.Call, opts Options, pins []pin) (an
 	}
 	if c.Bool("no-auth") {
 		opts.Authenticate = nil
+		opts.OAuth = nil
 		opts.Hosts = nil
 	} else if err := opts.requireAuth(c.App); err != nil {
 		return nil, err
@@ -211,7 +214,11 @@ func serveHTTP(ctx context.Context, c *agcli.Call, opts Options, pins []pin) (an
 	defer stop(nil)
 	s.stopping = stopping
 	mux := http.NewServeMux()
-	mux.Handle(endpoint, s.handler(opts))
+	handler := s.handler(opts)
+	mux.Handle(endpoint, handler)
+	if opts.OAuth != nil {
+		mux.Handle(opts.OAuth.metadataPath(), handler)
+	}
 	web := &http.Server{
 		Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: log.New(s.stderr, "", 0),
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },

@@ -25,6 +25,8 @@ import (
 // maxMessage is the size of the largest message that is read, on any transport.
 const maxMessage = 16 << 20
 
+const messageTooLarge = "the message is larger than 16 MiB"
+
 // Options adjust a server. Nil and the zero value give the defaults.
 type Options struct {
 	// Tools reports whether a command is a tool. By default all are, except raw
@@ -44,10 +46,17 @@ type Options struct {
 	// clients give up, and 15 minutes for one that writes.
 	StreamTimeout time.Duration
 
-	// Authenticate names the caller of an HTTP request, for [agcli.Principal]. An
-	// error or an empty name refuses the request. By default a request must bear
-	// the token in $<NAME>_MCP_TOKEN, and its principal is "token".
+	// Authenticate names the caller of an HTTP request, for [agcli.Principal]. By
+	// default a request must bear the token in $<NAME>_MCP_TOKEN, and its principal
+	// is "token".
+	//
+	// An empty name or an error refuses the request, and the error is logged. The status
+	// is 403 for a [ForbiddenError]. It is 503 if the identity provider failed: for a
+	// [net.Error], a context's error, or an [agcli.Error] with ExitUpstream or
+	// ExitTimeout. It is 429 for ExitRateLimited, and otherwise 401.
 	Authenticate func(*http.Request) (principal string, err error)
+	// OAuth lets clients find out how to get a token. It needs Authenticate. Optional.
+	OAuth *OAuth
 	// Hosts are the names by which clients reach the HTTP server, beside loopback
 	// and the address that it listens on. Requests for other hosts are refused.
 	Hosts []string

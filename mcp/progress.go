@@ -16,23 +16,47 @@ const (
 )
 
 // A progress turns a stream's events into notifications: the first at once, and
-// then the newest of each interval. The progress value counts the events, since it
-// must rise and a stream's percentages need not.
+// then the newest of each interval. A call that has been quiet for a while is said to
+// be still running, since hosts give up on a silent one. The progress value counts the
+// events and those reminders, since it must rise and a stream's percentages need not.
 type progress struct {
 	token proto.ProgressToken
 	send  func(params map[string]any)
 
-	mu      sync.Mutex
-	events  int
-	unsent  []byte
-	timer   *time.Timer // runs while notifications are held back
-	stopped bool
+	mu       sync.Mutex
+	count    int
+	reminder *time.Timer
+	unsent   []byte
+	timer    *time.Timer // runs while notifications are held back
+	stopped  bool
+}
+
+func startProgress(token proto.ProgressToken, send func(params map[string]any)) *progress {
+	p := &progress{token: token, send: send}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.reminder = time.AfterFunc(quietTime, p.remind)
+	return p
+}
+
+func (p *progress) remind() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.stopped && len(p.unsent) == 0 {
+		p.count++
+		p.report("still running")
+	}
+}
+
+func (p *progress) report(message string) {
+	p.send(map[string]any{"progressToken": p.token, "progress": p.count, "message": message})
+	p.reminder.Reset(quietTime)
 }
 
 func (p *progress) event(event json.RawMessage) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.events++
+	p.count++
 	p.unsent = append(p.unsent[:0], event...)
 	if p.timer == nil {
 		p.flush()
@@ -45,7 +69,7 @@ func (p *progress) flush() {
 	if p.stopped || len(p.unsent) == 0 {
 		return
 	}
-	p.send(map[string]any{"progressToken": p.token, "progress": p.events, "message": eventText(p.unsent)})
+	p.report(eventText(p.unsent))
 	p.unsent = p.unsent[:0]
 	p.timer = time.AfterFunc(progressInterval, func() {
 		p.mu.Lock()
@@ -59,6 +83,7 @@ func (p *progress) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stopped = true
+	p.reminder.Stop()
 	if p.timer != nil {
 		p.timer.Stop()
 	}

@@ -15,6 +15,7 @@ import (
 
 	proto "github.com/mark3labs/mcp-go/mcp"
 	mcpgo "github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/jsonw"
@@ -170,6 +171,11 @@ func (s *server) invoke(ctx context.Context, c *toolCall, t *tool, args json.Raw
 	req := s.request(ctx, c, t.Op, t.fromClient(args))
 	req.Fixed = s.fixed
 	req.Tool = s.toolCallFor
+	if t.Safety == agcli.ReadOnly {
+		var cancel context.CancelFunc
+		ctx, cancel = endWithConnection(ctx)
+		defer cancel()
+	}
 	if t.Stream {
 		fix := "Check what was done before calling again."
 		if t.Safety == agcli.ReadOnly {
@@ -181,13 +187,19 @@ func (s *server) invoke(ctx context.Context, c *toolCall, t *tool, args json.Raw
 			Message: fmt.Sprintf("this server stops a stream after %v", t.timeout),
 		})
 		defer cancel()
-		if c.progressToken != nil {
-			p := &progress{token: c.progressToken, send: func(params map[string]any) { s.notify(ctx, "notifications/progress", params) }}
-			defer p.stop()
+	}
+	if c.progressToken != nil {
+		p := startProgress(c.progressToken, func(params map[string]any) { s.notify(ctx, "notifications/progress", params) })
+		defer p.stop()
+		if t.Stream {
 			req.OnEvent = p.event
 		}
 	}
-	return s.app.Invoke(ctx, req)
+	envelope := s.app.Invoke(ctx, req)
+	if t.Safety != agcli.ReadOnly && connectionLost(ctx) {
+		s.logf("%s ended with exit code %s, but its client had gone", t.name, gjson.GetBytes(envelope.JSON, "exit_code").Raw)
+	}
+	return envelope
 }
 
 // toolCallFor says how a client calls the command that an action names.
@@ -215,5 +227,7 @@ func (s *server) notify(ctx context.Context, method string, params map[string]an
 		}
 		return
 	}
-	_ = s.proto.SendNotificationToClient(ctx, method, params)
+	if !connectionLost(ctx) {
+		_ = s.proto.SendNotificationToClient(ctx, method, params)
+	}
 }

@@ -52,6 +52,7 @@ type request struct {
 	cancel    context.CancelFunc
 	id        string
 	message   json.RawMessage
+	reply     func(answer any)
 	withdrawn atomic.Bool
 }
 
@@ -96,9 +97,11 @@ func (c *stdioSession) read(ctx context.Context, in io.Reader) error {
 		line, end, err := readLine(lines)
 		message := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		if end != nil {
-			c.write(proto.NewJSONRPCError(idOfCut(line, end), proto.INVALID_REQUEST, "the message is larger than 16 MiB", nil))
+			c.write(proto.NewJSONRPCError(idOfCut(line, end), proto.INVALID_REQUEST, messageTooLarge, nil))
+		} else if isBatch(message) {
+			c.dispatchBatch(ctx, message)
 		} else if len(message) > 0 {
-			c.dispatch(ctx, message)
+			c.dispatch(ctx, message, c.write)
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -139,31 +142,52 @@ func idOfCut(start, end []byte) (id proto.RequestId) {
 	return id
 }
 
-// dispatch answers a message, or queues it if that may take long.
-func (c *stdioSession) dispatch(ctx context.Context, message []byte) {
+// dispatchBatch dispatches each message of a batch, to be answered together.
+func (c *stdioSession) dispatchBatch(ctx context.Context, batch []byte) {
+	if !c.register(nil) {
+		return
+	}
+	defer c.working.Done()
+	messages, refusal := splitBatch(batch, c.ProtocolVersion())
+	if refusal != nil {
+		c.write(refusal)
+		return
+	}
+	all := newBatchAnswer(len(messages), c.write)
+	for i, message := range messages {
+		if refusal := refuseInBatch(message); refusal != nil {
+			all.set(i, refusal)
+		} else {
+			c.dispatch(ctx, message, func(answer any) { all.set(i, answer) })
+		}
+	}
+}
+
+// dispatch answers a message, or queues it if that may take long. It calls reply
+// once, with nil if there is no answer.
+func (c *stdioSession) dispatch(ctx context.Context, message []byte, reply func(answer any)) {
 	switch proto.MCPMethod(gjson.GetBytes(message, "method").Str) {
 	case proto.MethodToolsCall:
 	case proto.MethodSubscriptionsListen: // it lasts as long as the input
 		ctx = c.server.proto.WithContext(c.draining, c)
 	case proto.MethodNotificationCancelled:
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if r := c.open[idKey(gjson.GetBytes(message, "params.requestId"))]; r != nil {
-			r.withdrawn.Store(true)
-			r.cancel()
-		}
+		c.withdraw(idKey(gjson.GetBytes(message, "params.requestId")))
+		reply(nil)
 		return
 	default:
-		if c.register(nil) {
-			defer c.working.Done()
-			c.write(c.server.proto.HandleMessage(ctx, message))
+		if !c.register(nil) {
+			reply(nil)
+			return
 		}
+		defer c.working.Done()
+		reply(c.server.proto.HandleMessage(ctx, message))
 		return
 	}
-	r := &request{id: idKey(gjson.GetBytes(message, "id")), message: message}
+	r := &request{id: idKey(gjson.GetBytes(message, "id")), message: message, reply: reply}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	if !c.register(r) {
 		r.cancel()
+		reply(nil)
 		return
 	}
 	// Workers are kept, since a new goroutine spends much of a call growing its stack.
@@ -173,6 +197,16 @@ func (c *stdioSession) dispatch(ctx context.Context, message []byte) {
 		go c.work()
 	}
 	c.queue <- r
+}
+
+// withdraw cancels a request, if it is still open.
+func (c *stdioSession) withdraw(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if r := c.open[id]; r != nil {
+		r.withdrawn.Store(true)
+		r.cancel()
+	}
 }
 
 func idKey(id gjson.Result) string {
@@ -206,9 +240,10 @@ func (c *stdioSession) work() {
 		c.mu.Unlock()
 		r.cancel()
 		c.pending.Add(-1)
-		if !r.withdrawn.Load() { // the protocol wants no answer to a cancelled request
-			c.write(answer)
+		if r.withdrawn.Load() { // the protocol wants no answer to a cancelled request
+			answer = nil
 		}
+		r.reply(answer)
 		c.working.Done()
 	}
 }
