@@ -29,6 +29,7 @@ func TestMain(m *testing.M) {
 			"proxy": func() {
 				mounting(mcp.Remote{Command: self("remote", os.Getenv("REMOTE_MODE"), os.Getenv("REMOTE_PIDS"))}).Main()
 			},
+			"client":  conformanceClient,
 			"remote":  serveRemote,
 			"greeter": func() { greeter().Main() },
 			"by-hand": func() { _ = server.ServeStdio(byHand()) },

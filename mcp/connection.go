@@ -4,15 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	proto "github.com/mark3labs/mcp-go/mcp"
-	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
 
 const (
@@ -53,8 +53,8 @@ func (m *mount) withConnection(ctx context.Context, keep time.Duration, f func(*
 	if m.current == conn && (errors.Is(err, transport.ErrSessionTerminated) || errors.Is(err, transport.ErrTransportClosed)) {
 		m.current = nil
 	}
-	// After a Load the process may exit without a call, so a program stays only if it ends with the process.
-	stays := keep > 0 && m.current == conn && (keep != keepAfterLoad || conn.child == nil || conn.child.endsWithParent())
+	// After a Load the process may exit without a call, as it does after help.
+	stays := keep > 0 && m.current == conn && (keep != keepAfterLoad || conn.endsWithProcess())
 	conn.users--
 	if stays && conn.users == 0 {
 		conn.idle = time.AfterFunc(keep, func() { m.closeIfIdle(conn) })
@@ -64,6 +64,24 @@ func (m *mount) withConnection(ctx context.Context, keep time.Duration, f func(*
 		m.closeIfIdle(conn)
 	}
 	return conn.child.explainLoss(err)
+}
+
+// endsWithProcess reports whether nothing is left behind if the process exits without closing c.
+func (c *connection) endsWithProcess() bool {
+	if c.child != nil {
+		return c.child.endsWithParent()
+	}
+	return c.client.GetSessionId() == ""
+}
+
+// leave closes an idle connection that would outlast the process.
+func (m *mount) leave() {
+	m.mu.Lock()
+	conn := m.current
+	m.mu.Unlock()
+	if conn != nil && !conn.endsWithProcess() {
+		m.closeIfIdle(conn)
+	}
 }
 
 func (m *mount) closeIfIdle(conn *connection) {
@@ -111,6 +129,7 @@ func (m *mount) dial(ctx context.Context) (*connection, error) {
 	quiet := slog.New(slog.DiscardHandler)
 	if m.URL != "" {
 		t, err := transport.NewStreamableHTTP(m.URL, transport.WithHTTPHeaders(m.Header),
+			transport.WithHTTPBasicClient(&http.Client{Transport: statusReader{}, CheckRedirect: checkRedirect}),
 			transport.WithHTTPLogger(quiet), transport.WithHTTPMaxMessageBytes(maxMessage))
 		if err != nil {
 			return nil, err
@@ -159,42 +178,14 @@ func (c *connection) initialize(ctx context.Context) error {
 	return err
 }
 
-// list returns the server's tools.
-func (c *connection) list(ctx context.Context) (tools []gjson.Result, err error) {
-	var req proto.ListToolsRequest
-	for range maxRemoteTools {
-		var raw json.RawMessage
-		_, err := c.client.ListToolsByPage(context.WithValue(ctx, tapKey{}, &raw), req)
-		page := gjson.ParseBytes(raw)
-		if err != nil && !page.Get("tools").IsArray() {
-			return nil, err
-		}
-		tools = append(tools, page.Get("tools").Array()...)
-		if len(tools) > maxRemoteTools {
-			break
-		}
-		req.Params.Cursor = proto.Cursor(page.Get("nextCursor").Str)
-		if req.Params.Cursor == "" {
-			return tools, nil
-		}
-	}
-	return nil, fmt.Errorf("it lists more than %d tools or pages", maxRemoteTools)
+// An exchange gets round mcp-go's client, which omits an empty cursor, and decodes results
+// into maps that lose the order of properties and the digits of large numbers.
+type exchange struct {
+	cursor *string // is added to the request
+	result json.RawMessage
 }
 
-// call returns the result of tools/call.
-func (c *connection) call(ctx context.Context, name string, args json.RawMessage) (gjson.Result, error) {
-	var raw json.RawMessage
-	_, err := c.client.CallTool(context.WithValue(ctx, tapKey{}, &raw), proto.CallToolRequest{Params: proto.CallToolParams{Name: name, Arguments: args}})
-	result := gjson.ParseBytes(raw)
-	if complete := proto.ResultType(result.Get("resultType").Str).IsComplete(); complete && result.Get("content").IsArray() {
-		err = nil // even if it has a kind of block that mcp-go doesn't know
-	}
-	return result, err
-}
-
-// mcp-go's client decodes results into maps, which lose the order of properties and
-// the digits of large numbers. The tapped transports copy a result's bytes to the
-// place that the request's context holds under tapKey.
+// The tapped transports serve the [exchange] that a request's context holds under tapKey.
 type (
 	tapKey      struct{}
 	tappedStdio struct{ *transport.Stdio }
@@ -220,9 +211,27 @@ func (t tappedHTTP) SendRequest(ctx context.Context, req transport.JSONRPCReques
 }
 
 func tap(ctx context.Context, t transport.Interface, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
-	response, err := t.SendRequest(ctx, req)
-	if raw, ok := ctx.Value(tapKey{}).(*json.RawMessage); ok && err == nil {
-		*raw = response.Result
+	tapped, ok := ctx.Value(tapKey{}).(*exchange)
+	if !ok {
+		return t.SendRequest(ctx, req)
 	}
-	return response, err
+	if tapped.cursor != nil {
+		params, err := json.Marshal(req.Params)
+		if err == nil {
+			params, err = sjson.SetBytes(params, "cursor", *tapped.cursor)
+		}
+		if err != nil {
+			return nil, err
+		}
+		req.Params = json.RawMessage(params)
+	}
+	response, err := t.SendRequest(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	tapped.result = response.Result
+	if req.Method == string(proto.MethodToolsList) { // mcp-go would log some tools, and fail on others.
+		response.Result = json.RawMessage(`{"tools":[]}`)
+	}
+	return response, nil
 }

@@ -102,3 +102,27 @@ func ExampleMount() {
 	fmt.Println(gjson.Get(help.String(), "result.commands.#.usage"))
 	// Output: ["tools demo <command>","tools tracker <command>"]
 }
+
+func ExampleOAuth() {
+	// A real one checks the token's signature, expiry and audience, and returns its subject.
+	checkToken := func(*http.Request) (string, error) { return "", nil }
+	handler, err := mcp.Handler(context.Background(), newApp(), &mcp.Options{
+		Authenticate: checkToken,
+		OAuth: &mcp.OAuth{
+			Resource: "https://tools.example.com/mcp",
+			Issuers:  []string{"https://login.example.com"},
+			Scopes:   []string{"tools"},
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", handler)
+	mux.Handle("/.well-known/oauth-protected-resource/mcp", handler)
+
+	answer := httptest.NewRecorder()
+	mux.ServeHTTP(answer, httptest.NewRequest("POST", "https://tools.example.com/mcp", nil))
+	fmt.Println(answer.Code, answer.Header().Get("WWW-Authenticate"))
+	// Output: 401 Bearer resource_metadata="https://tools.example.com/.well-known/oauth-protected-resource/mcp", scope="tools"
+}

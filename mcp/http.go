@@ -201,6 +201,7 @@ func serveHTTP(ctx context.Context, c *agcli.Call, opts Options, pins []pin) (an
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, agcli.Errorf(agcli.ExitFailure, "%w", err).WithFix("Give --http a free port of this machine; 0 picks one.")

@@ -28,6 +28,13 @@ func tokenShop() *agcli.App {
 // listen runs "mcp --http" on a free port of loopback. stop ends it and returns its envelope.
 func listen(t testing.TB, app *agcli.App, args ...string) (url string, stop func() gjson.Result) {
 	t.Helper()
+	url, _, stop = listenLogged(t, app, args...)
+	return url, stop
+}
+
+// listenLogged is listen, and also returns the server's standard error.
+func listenLogged(t testing.TB, app *agcli.App, args ...string) (url string, log *lockedBuffer, stop func() gjson.Result) {
+	t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	var stdout, stderr lockedBuffer
 	done := make(chan struct{})
@@ -47,7 +54,7 @@ func listen(t testing.TB, app *agcli.App, args ...string) (url string, stop func
 		url = regexp.MustCompile(`http://\S+`).FindString(stderr.String())
 		return url != ""
 	})
-	return url, stop
+	return url, &stderr, stop
 }
 
 type reply struct {

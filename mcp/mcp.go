@@ -122,6 +122,7 @@ func serve(ctx context.Context, c *agcli.Call, opts Options) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	return nil, s.serveStdio(ctx, streams.Stdin, streams.Stdout)
 }
 

@@ -15,14 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
-	"github.com/agcli-go/agcli/internal/jsonw"
 )
 
-const (
-	// maxRemoteTools also ends a list whose pages never do.
-	maxRemoteTools = 10000
-	maxSummary     = 160
-)
+const maxSummary = 160
 
 // A Remote is another MCP server. It needs a Name, and either a Command or a URL.
 type Remote struct {
@@ -49,7 +44,8 @@ type Remote struct {
 // Mount returns a group with a command for each tool of another server, which is
 // first contacted when the group is used. A tool's arguments are flags. One that
 // says it is read-only is [agcli.ReadOnly], one that says it destroys nothing is
-// [agcli.Writes], and any other is [agcli.Confirm].
+// [agcli.Writes], and any other is [agcli.Confirm], or [agcli.Dangerous] if it asks
+// for a person's approval. An image or other file that a tool returns is an [agcli.File].
 //
 // A program is stopped, with its children, after a call from the command line.
 // While the app is itself served over MCP, it runs until it has been idle for ten
@@ -65,22 +61,41 @@ func (m *mount) load(ctx context.Context) ([]*agcli.Command, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTime)
 	defer cancel()
-	var tools []gjson.Result
-	err := m.withConnection(ctx, keepAfterLoad, func(conn *connection) (err error) {
-		tools, err = conn.list(ctx)
+	var commands []*agcli.Command
+	err := m.withConnection(ctx, keepAfterLoad, func(conn *connection) error {
+		tools, err := conn.list(ctx)
+		commands = m.commands(conn, tools)
 		return err
 	})
 	if err != nil {
 		return nil, m.failure(err)
 	}
+	return commands, nil
+}
+
+func (m *mount) commands(conn *connection, tools []gjson.Result) []*agcli.Command {
 	// In order of name, so that a clash is settled the same way each time.
-	slices.SortStableFunc(tools, func(a, b gjson.Result) int { return cmp.Compare(a.Get("name").Str, b.Get("name").Str) })
+	slices.SortFunc(tools, func(a, b gjson.Result) int { return cmp.Compare(a.Get("name").Str, b.Get("name").Str) })
 	commands := make([]*agcli.Command, len(tools))
 	taken := nameSet{}
 	for i, tool := range tools {
 		commands[i] = m.command(taken.claim(tool.Get("name").Str), tool)
+		if reason := conn.whyUnusable(tool); reason != "" {
+			withhold(commands[i], reason)
+		}
 	}
-	return commands, nil
+	return commands
+}
+
+// withhold takes a command out of the listings. A caller who knows its name learns why.
+func withhold(cmd *agcli.Command, reason string) {
+	message := "this tool can't be used: " + reason
+	cmd.Hidden = true
+	cmd.Details = "This tool can't be used: " + reason + "."
+	cmd.Safety = agcli.ReadOnly // It does nothing, so there is nothing to confirm.
+	cmd.Handler = agcli.Func(func(context.Context, *agcli.Call) (any, error) {
+		return nil, &agcli.Error{Exit: agcli.ExitUpstream, Code: "TOOL_UNUSABLE", Message: message, Fix: "Use another command."}
+	})
 }
 
 // A nameSet hands out names that the usage grammar takes, each once in any letter case.
@@ -110,24 +125,26 @@ func (m *mount) command(name string, tool gjson.Result) *agcli.Command {
 		cmd.Details = text
 	}
 	switch { // the protocol's default is a tool that may destroy
+	case member(tool.Get("_meta"), needsPerson).Type == gjson.True:
+		cmd.Safety = agcli.Dangerous
 	case tool.Get("annotations.readOnlyHint").Type == gjson.True:
 		cmd.Safety = agcli.ReadOnly
 	case tool.Get("annotations.destructiveHint").Type == gjson.False:
 		cmd.Safety = agcli.Writes
 	}
 	flags := addFlags(cmd, tool.Get("inputSchema"), m.Avoid)
-	remoteName := tool.Get("name").Str
+	remote := newRemoteTool(tool)
 	cmd.Handler = agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) {
 		args, err := flags.arguments(c)
 		if err != nil {
 			return nil, err
 		}
-		return m.call(ctx, c, remoteName, args)
+		return m.call(ctx, c, remote, args)
 	})
 	return cmd
 }
 
-func (m *mount) call(ctx context.Context, c *agcli.Call, name string, args json.RawMessage) (any, error) {
+func (m *mount) call(ctx context.Context, c *agcli.Call, tool *remoteTool, args json.RawMessage) (any, error) {
 	for _, text := range m.mask().Spellings() {
 		c.Mask(agcli.NewSecret(text))
 	}
@@ -135,9 +152,12 @@ func (m *mount) call(ctx context.Context, c *agcli.Call, name string, args json.
 	if c.Surface == agcli.MCP {
 		keep = keepAfterCall
 	}
+	if served, ok := ctx.Value(toolCallKey{}).(*toolCall); ok {
+		served.server.mounts.Store(m, nil)
+	}
 	var result gjson.Result
 	send := func(conn *connection) (err error) {
-		result, err = conn.call(ctx, name, args)
+		result, err = conn.call(ctx, tool, args)
 		return err
 	}
 	err := m.withConnection(ctx, keep, send)
@@ -150,14 +170,16 @@ func (m *mount) call(ctx context.Context, c *agcli.Call, name string, args json.
 		return nil, ctx.Err()
 	case err != nil:
 		return nil, m.failure(err)
-	case result.Get("isError").Bool():
-		return nil, toolError(result)
 	}
-	return toolResult(result), nil
+	return outcomeOf(ctx, c, result)
 }
 
 // failure classifies what went wrong with the server itself.
 func (m *mount) failure(err error) error {
+	refusal, refused := errors.AsType[*statusError](err)
+	if refused { // What wraps it says nothing more.
+		err = refusal
+	}
 	text := m.mask().Text(err.Error()) // A Load has no call whose mask would do it.
 	e := &agcli.Error{
 		Exit: agcli.ExitUpstream, Message: "the MCP server " + m.Name + ": " + text,
@@ -171,91 +193,8 @@ func (m *mount) failure(err error) error {
 	case errors.Is(err, proto.ErrInvalidParams):
 		e.Exit = agcli.ExitUsage
 		e.Fix = ""
-	case errors.Is(err, transport.ErrAuthorizationRequired), errors.Is(err, transport.ErrUnauthorized):
-		e.Exit = agcli.ExitDenied
-		e.Fix = ""
-	}
-	return e
-}
-
-// toolResult returns a tool's answer as a result that --select can reach into: its
-// structured content, or the JSON in its only text, or that text, or else its blocks.
-func toolResult(result gjson.Result) any {
-	structured := result.Get("structuredContent")
-	blocks := result.Get("content").Array()
-	out := jsonw.Object()
-	switch {
-	case structured.Type != gjson.Null:
-		blocks = slices.DeleteFunc(blocks, repeatsOf(structured))
-		if len(blocks) == 0 {
-			return json.RawMessage(structured.Raw)
-		}
-		if structured.IsObject() && !structured.Get("content").Exists() {
-			for key, value := range structured.ForEach {
-				out.Raw(key.Str, value.Raw)
-			}
-		} else {
-			out.Raw("structured", structured.Raw)
-		}
-	case len(blocks) == 1 && blocks[0].Get("type").Str == "text":
-		text := blocks[0].Get("text")
-		if doc := gjson.Parse(text.Str); doc.Type == gjson.JSON && json.Valid([]byte(text.Str)) {
-			return json.RawMessage(text.Str)
-		}
-		return struct {
-			Text string `json:"text"`
-		}{text.String()}
-	}
-	raws := make([]string, len(blocks))
-	for i, block := range blocks {
-		raws[i] = block.Raw
-	}
-	out.Raw("content", jsonw.Array(raws))
-	return json.RawMessage(out.End('}'))
-}
-
-// repeatsOf returns a test for a block that only says again what structured says:
-// all of it, a member, or an element of a member. Servers send such blocks for
-// clients that predate structured content.
-func repeatsOf(structured gjson.Result) func(block gjson.Result) bool {
-	said := map[string]bool{canonicalJSON(structured.Raw): true}
-	for _, value := range structured.ForEach {
-		said[canonicalJSON(value.String())] = true
-		for _, element := range value.Array() {
-			said[canonicalJSON(element.String())] = true
-		}
-	}
-	return func(block gjson.Result) bool {
-		return block.Get("type").Str == "text" && said[canonicalJSON(block.Get("text").Str)]
-	}
-}
-
-// canonicalJSON returns JSON without its spacing and order of keys, and other text as it is.
-func canonicalJSON(text string) string {
-	var value any
-	d := json.NewDecoder(strings.NewReader(text))
-	d.UseNumber()
-	if !json.Valid([]byte(text)) || d.Decode(&value) != nil {
-		return text
-	}
-	sorted, _, _ := jsonw.Marshal(value) // What was decoded can be encoded.
-	return sorted
-}
-
-func toolError(result gjson.Result) error {
-	e := &agcli.Error{Exit: agcli.ExitUpstream, Code: "TOOL_ERROR", Fix: "Remove the cause that the tool names, then call again."}
-	var texts []string
-	whole := result.Get("structuredContent").Type == gjson.Null // the message says everything
-	for _, block := range result.Get("content").Array() {
-		if block.Get("type").Str == "text" {
-			texts = append(texts, block.Get("text").Str)
-		} else {
-			whole = false
-		}
-	}
-	e.Message = cmp.Or(strings.Join(texts, "\n"), "the tool reported a failure")
-	if !whole {
-		e.Data = toolResult(result)
+	case refused:
+		refusal.classify(e)
 	}
 	return e
 }

@@ -72,14 +72,14 @@ func TestSchemasBecomeFlags(t *testing.T) {
 func TestResultsOfMountedTools(t *testing.T) {
 	s := connect(t, mounting(fake("")))
 	text := func(s string) string { return `{"type":"text","text":"` + s + `"}` }
-	const image = `{"type":"image","data":"AA==","mimeType":"image/png"}`
+	const link = `{"type":"resource_link","uri":"a:b","name":"b"}`
 	for result, want := range map[string]string{
 		`{"content":[` + text("hello") + `]}`:                                                      `{"text":"hello"}`,
 		`{"content":[` + text(`[ {\"b\":1.0,\"a\":2} ]`) + `]}`:                                    `[{"b":1.0,"a":2}]`,
 		`{"content":[` + text(`{ \"a\":2, \"b\":1 }`) + `],"structuredContent":{"b":1,"a":2}}`:     `{"b":1,"a":2}`,
 		`{"content":[` + text("x") + "," + text("y") + `],"structuredContent":{"list":["x","y"]}}`: `{"list":["x","y"]}`,
 		`{"content":[` + text("stale") + `],"structuredContent":{"n":1}}`:                          `{"n":1,"content":[` + text("stale") + `]}`,
-		`{"content":[` + image + `],"structuredContent":{"content":1}}`:                            `{"structured":{"content":1},"content":[` + image + `]}`,
+		`{"content":[` + link + `],"structuredContent":{"content":1}}`:                             `{"structured":{"content":1},"content":[` + link + `]}`,
 		`{"content":[{"type":"hologram"}]}`:                                                        `{"content":[{"type":"hologram"}]}`,
 		`{"content":[]}`:                                                                           `{"content":[]}`,
 		`{"isError":true,"content":[` + text("no such file") + `]}`:                                "5 no such file",

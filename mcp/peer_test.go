@@ -3,6 +3,7 @@ package mcp_test
 import (
 	"bytes"
 	"context"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,6 +59,43 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+// conformanceClient mounts the server of a client scenario. Its arguments are a command line, and then the URL.
+func conformanceClient() {
+	last := len(os.Args) - 1
+	mounting(mcp.Remote{URL: os.Args[last]}).MainArgs(context.Background(), os.Args[1:last])
+}
+
+// The suite's other client scenarios need OAuth or elicitation, which a mount doesn't offer.
+func TestConformanceOfAMount(t *testing.T) {
+	t.Parallel()
+	suite := peer(t, "conformance", "conformance")
+	for scenario, c := range map[string]struct{ line, passed, answer string }{
+		"initialize": {"r", "mcp-client-initialization", `"ok":true`},
+		"tools_call": {"r add_numbers --a 2 --b 3 --confirm", "tool-add-numbers", "The sum of 2 and 3 is 5"},
+		"sse-retry":  {"r test_reconnection --confirm", "client-sse-graceful-reconnect client-sse-last-event-id", "completed successfully"},
+	} {
+		dir := t.TempDir()
+		command := strings.Join(self("client", c.line), " ")
+		// The checks are judged below, since the suite's status also fails a retry that a busy machine made late.
+		log, _ := exec.CommandContext(t.Context(), "node", suite, "client", "--scenario", scenario, "--command", command, "-o", dir).CombinedOutput()
+		saved := func(name string) string {
+			paths, _ := filepath.Glob(filepath.Join(dir, "*", name))
+			require.Len(t, paths, 1, "%s", log)
+			content, err := os.ReadFile(paths[0])
+			require.NoError(t, err)
+			return string(content)
+		}
+		assert.Contains(t, saved("stdout.txt"), c.answer, scenario)
+		checks := gjson.Parse(saved("checks.json"))
+		assert.Subset(t, texts(checks.Get(`#(status=="SUCCESS")#.id`)), strings.Fields(c.passed), scenario)
+		for _, check := range checks.Array() {
+			if !check.Get("details.slightlyLate").Bool() {
+				assert.Contains(t, []string{"SUCCESS", "INFO"}, check.Get("status").Str, check.Raw)
+			}
+		}
+	}
+}
+
 func TestInspectorLint(t *testing.T) {
 	t.Parallel()
 	inspector := peer(t, "inspector", "mcp-inspector")
@@ -95,6 +133,12 @@ func TestServerEverything(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "proxy r echo --message <string>", op.Usage)
 	assert.Equal(t, agcli.ReadOnly, op.Safety)
+
+	image, err := os.ReadFile(run(t, app, "r", "get-tiny-image").Get("result.path").Str)
+	require.NoError(t, err)
+	assert.Equal(t, "image/png", http.DetectContentType(image))
+	assert.NotContains(t, run(t, app, "r", "--full").Raw, "simulate-research-query")
+	assert.Equal(t, "TOOL_UNUSABLE", run(t, app, "r", "simulate-research-query", "--topic", "a").Get("error.code").Str)
 
 	long := strings.Repeat("word ", 10000)
 	whole, err := os.ReadFile(run(t, app, "r", "echo", "--message", long).Get("truncated.full_output").Str)

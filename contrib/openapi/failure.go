@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -12,13 +11,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/extend"
 )
 
 // failure maps a status to an exit code.
 func (op *operation) failure(c *agcli.Call, r *response) error {
 	out := r.reply(true)
 	e := &agcli.Error{
-		Exit: agcli.ExitUpstream, RetryAfter: retryAfter(c, r.header), Data: out,
+		Exit: agcli.ExitUpstream, RetryAfter: extend.RetryAfter(r.header, c.Now()), Data: out,
 		Message: strings.TrimSpace(fmt.Sprintf("%s: %d %s", op.route(), r.status, http.StatusText(r.status))),
 	}
 	if problem := gjson.ParseBytes(out.Body); problem.IsObject() && r.status >= 400 {
@@ -78,19 +78,6 @@ func brief(text string) string {
 		return ""
 	}
 	return ": " + text
-}
-
-// retryAfter reads Retry-After, which is seconds or a date.
-func retryAfter(c *agcli.Call, header http.Header) time.Duration {
-	text := strings.TrimSpace(header.Get("Retry-After"))
-	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	then, err := http.ParseTime(text)
-	if err != nil {
-		return 0
-	}
-	return until(c, header, then)
 }
 
 // until measures the time to a moment by the server's own clock, where it gave one.
