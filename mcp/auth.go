@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -159,14 +160,15 @@ func refusalFor(err error, header http.Header) (status int, text string) {
 	if _, ok := errors.AsType[*ForbiddenError](err); ok {
 		return http.StatusForbidden, "The request's credentials don't allow it."
 	}
-	exit := agcli.ExitDenied
-	_, unreachable := errors.AsType[net.Error](err) // A passed deadline is one too.
+	exit := agcli.ExitFailure
 	if e, _ := errors.AsType[*agcli.Error](err); e != nil {
-		exit = e.Exit
+		exit = cmp.Or(e.Exit, exit)
 		if e.RetryAfter > 0 {
 			header.Set("Retry-After", strconv.Itoa(int(math.Ceil(e.RetryAfter.Seconds()))))
 		}
-	} else if unreachable || errors.Is(err, context.Canceled) {
+	}
+	_, unreachable := errors.AsType[net.Error](err) // A passed deadline is one too.
+	if exit == agcli.ExitFailure && (unreachable || errors.Is(err, context.Canceled)) {
 		exit = agcli.ExitUpstream
 	}
 	switch exit {

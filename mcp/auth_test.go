@@ -101,6 +101,7 @@ func TestRefusalsOfAuthenticate(t *testing.T) {
 		"banned":      {&mcp.ForbiddenError{}, 403, "", ""},
 		"unreachable": {&net.OpError{Op: "dial", Err: errors.New("refused")}, 503, "", ""},
 		"slow":        {context.DeadlineExceeded, 503, "", ""},
+		"wrapped":     {&agcli.Error{Err: context.DeadlineExceeded}, 503, "", ""},
 		"down":        {&agcli.Error{Exit: agcli.ExitUpstream, RetryAfter: time.Minute}, 503, "", "60"},
 		"busy":        {&agcli.Error{Exit: agcli.ExitRateLimited, RetryAfter: 1500 * time.Millisecond}, 429, "", "2"},
 	}

@@ -72,11 +72,8 @@ func webTool(name, properties string) string {
 }
 
 // listedIn returns the names of the commands that the help of the group "r" shows.
-func listedIn(t *testing.T, app *agcli.App) (names []string) {
-	for _, usage := range texts(run(t, app, "r").Get("result.commands.#.usage")) {
-		names = append(names, strings.Fields(usage)[2])
-	}
-	return names
+func listedIn(t *testing.T, app *agcli.App) []string {
+	return texts(run(t, app, "r").Get("result.subcommands.#.name"))
 }
 
 func TestHeadersFromArguments(t *testing.T) {
