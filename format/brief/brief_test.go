@@ -190,7 +190,7 @@ flags: --select <a,b.c>; --full (no limits); --timeout <30s>; --json; `+
 	assert.Equal(t, `usage: app row drop <id> [-n|--tries <n>] # Drop a row; needs --confirm
 params:
   <id:string> # required
-  --tries|-n <integer> # How often; default 3
+  --tries|-n <n:integer> # How often; default 3
 example: app row drop 1
 `, run(app, "help row drop"))
 	assert.Equal(t, "commands[0]:\n", run(app, "help --search zzz"))

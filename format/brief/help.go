@@ -122,6 +122,10 @@ func commandLine(usage gjson.Result, command *object) string {
 func (p *page) param(param *object) {
 	name := prose(param.take("name").Str)
 	kind := prose(param.take("type").Str)
+	value := kind
+	if placeholder := strings.Trim(param.take("placeholder").Str, "<>"); placeholder != "" && placeholder != kind {
+		value = prose(placeholder) + ":" + kind
+	}
 	var flags []string
 	for _, flag := range param.take("flags").Array() {
 		flags = append(flags, prose(flag.Str))
@@ -131,7 +135,7 @@ func (p *page) param(param *object) {
 	case len(flags) == 0:
 		syntax = "<" + name + ":" + kind + ">"
 	case !isSwitch:
-		syntax += " <" + kind + ">"
+		syntax += " <" + value + ">"
 	}
 	if param.take("stdin").Bool() {
 		syntax += " or --" + name + "-stdin"
