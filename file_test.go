@@ -79,7 +79,7 @@ func TestFileGoesToOutput(t *testing.T) {
 	assert.Equal(t, map[string]string{"out": fileBytes}, filesHere(t))
 	assert.EqualValues(t, 1, content.closed.Load())
 
-	r = line(t, newApp(serving(wholeBody())), "get --output "+os.DevNull)
+	r = line(t, newApp(serving(wholeBody())), "get -o "+os.DevNull)
 	assert.EqualValues(t, len(fileBytes), r.Get("result.size").Int())
 }
 
@@ -235,6 +235,7 @@ func TestWrongUsesOfFiles(t *testing.T) {
 		{serving(wholeBody()), "get --output missing/out", "NOT_FOUND"},
 		{stream, "get --output -", "INVALID_FLAG"},
 		{giving(1), "get --output out", "UNKNOWN_FLAG"},
+		{with(echo("get [--output <style>]"), func(c *agcli.Command) { c.Output = &agcli.Output{File: true} }), "get -o out", "UNKNOWN_FLAG"},
 		{giving(agcli.File{}), "get", "BAD_DEFINITION"},
 		{giving([]agcli.File{{Content: wholeBody()}}), "get", "SERIALIZATION_FAILED"},
 	} {

@@ -135,9 +135,9 @@ var reservedFlags = spec.Table{{
 	AcceptedIf: isPaged | asksForHelp, InJSON: true,
 }, {
 	// It is no JSON argument: a remote caller must not choose a path on this machine.
-	Name: flagOutput, Placeholder: "<path>", Help: "Save the file here, or - for standard output; replacing a file needs --confirm",
+	Name: flagOutput, Short: "o", Placeholder: "<path>", Help: "Save the file here, or - for standard output; replacing a file needs --confirm",
 	Takes: argv.Value, Node: &schema.Text, Check: checkOutputPath,
-	AcceptedIf: hasFile,
+	AcceptedIf: hasFile, AdvertisedIf: hasFile,
 }, {
 	Name: flagSearch, Placeholder: "<words>", Help: "Find commands", Takes: argv.Value, Node: &schema.Text,
 	AcceptedIf: asksForHelp,
@@ -223,6 +223,9 @@ func (t *target) scope() spec.Scope {
 	}
 	if t.declaresDryRun() {
 		traits |= declaresDryRun
+	}
+	if traits&hasFile != 0 && t.params.Shadowed(flagOutput) { // No action could spell out what -o had meant.
+		traits &^= hasFile
 	}
 	return spec.Scope{Set: t.params, Table: reservedFlags, Traits: traits, Raw: t.raw}
 }

@@ -65,9 +65,12 @@ func checkDisk(_ context.Context, c *agcli.Call) (string, error) {
 	return fmt.Sprintf("%d MiB free", d.Free>>20), nil
 }
 
-func checkGit(ctx context.Context, _ *agcli.Call) (string, error) {
-	out, err := exec.CommandContext(ctx, "git", "--version").Output()
-	return strings.TrimSpace(string(out)), err
+func checkGit(ctx context.Context, c *agcli.Call) (string, error) {
+	version, err := c.Output(ctx, exec.Command("git", "--version"))
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(string(version)), nil
 }
 
 func checkEndpoint(ctx context.Context, c *agcli.Call) (string, error) {

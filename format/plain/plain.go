@@ -34,11 +34,7 @@ func encode(doc json.RawMessage, d agcli.Display) ([]byte, error) {
 	switch {
 	case d.Kind == "error" || d.Kind == "help":
 		return text.Format().Encode(doc, d)
-	case d.Kind == "event" && envelope.Get("type").Str == "event":
-		if err := p.rows([]gjson.Result{envelope.Get("data")}); err != nil {
-			return nil, err
-		}
-	case d.Kind == "event": // Steps, progress and log lines are no values.
+	case d.Kind == "event": // The call may yet fail, and then it must have written no value.
 		shown, err := text.Format().Encode(doc, agcli.Display{Kind: d.Kind})
 		if err != nil {
 			return nil, err

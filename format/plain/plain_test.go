@@ -88,7 +88,7 @@ func TestValues(t *testing.T) {
 		{line: `image {"repo":"r","tag":"t"} --format text`, out: "r:t\n"},
 		{line: `image {"repo":"r","tag":"t"} --select tag`, out: "t\n"},
 		{line: `images [{"repo":"r","tag":"t"},{"repo":"r","tag":"u\nv"}]`, out: "r:t\n" + `"r:u\nv"` + "\n", notice: "JSON strings: 1"},
-		{line: `work`, out: "first\nlast\n", notice: "info: working\nwarning: careful\n"},
+		{line: `work`, out: "last\n", notice: "info: working\nfound: first\nwarning: careful\n"},
 	} {
 		out, notices, exit := run(tc.line)
 		assert.Zero(t, exit, tc.line)
