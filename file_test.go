@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,6 +69,28 @@ func filesHere(t *testing.T) map[string]string {
 		return err
 	}))
 	return files
+}
+
+func ExampleFile() {
+	export := func(context.Context, *agcli.Call, struct{}) (agcli.File, error) {
+		return agcli.File{Name: "users.csv", MediaType: "text/csv", Content: strings.NewReader("id,name\n1,Ada\n")}, nil
+	}
+	app := &agcli.App{Name: "app", Commands: []*agcli.Command{{Usage: "export", Safety: agcli.ReadOnly, Handler: agcli.Typed(export)}}}
+	app.Run(context.Background(), []string{"export", "--output", "-"}, agcli.IO{Stdout: os.Stdout})
+	// Output:
+	// id,name
+	// 1,Ada
+}
+
+func TestPrivateFileIsRemovedOnlyByAge(t *testing.T) {
+	inEmptyFolder(t)
+	get := func() string { return line(t, newApp(serving(wholeBody())), "get").text("result.path") }
+	large, old := get(), get()
+	require.NoError(t, os.Truncate(large, 1<<30))
+	require.NoError(t, os.Chtimes(old, time.Time{}, time.Now().Add(-25*time.Hour)))
+	get()
+	assert.FileExists(t, large)
+	assert.NoFileExists(t, old)
 }
 
 func TestFileGoesToOutput(t *testing.T) {

@@ -68,7 +68,7 @@ func checkDisk(_ context.Context, c *agcli.Call) (string, error) {
 func checkGit(ctx context.Context, c *agcli.Call) (string, error) {
 	version, err := c.Output(ctx, exec.Command("git", "--version"))
 	if err != nil {
-		return "", err
+		return "", errors.New(err.Error()) // Without the error's own fix, the check's is shown.
 	}
 	return strings.TrimSpace(string(version)), nil
 }
