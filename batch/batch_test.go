@@ -56,7 +56,9 @@ func run(ctx context.Context, app *agcli.App, line string) gjson.Result {
 	return gjson.Parse(out.String())
 }
 
-func retryOf(answer gjson.Result) string { return answer.Get(`next_actions.#(rel=="retry").command`).Str }
+func retryOf(answer gjson.Result) string {
+	return answer.Get(`next_actions.#(rel=="retry").command`).Str
+}
 
 func TestAnswers(t *testing.T) {
 	for _, tc := range []struct {

@@ -31,10 +31,10 @@ func Format() agcli.Format {
 func encode(doc json.RawMessage, d agcli.Display) ([]byte, error) {
 	envelope := gjson.ParseBytes(doc)
 	p := &printer{ownText: d.Text, terminal: proc.IsTerminal(d.Out)}
-	switch {
-	case d.Kind == "error" || d.Kind == "help":
+	switch d.Kind {
+	case "error", "help":
 		return text.Format().Encode(doc, d)
-	case d.Kind == "event": // The call may yet fail, and then it must have written no value.
+	case "event": // The call may yet fail, and then it must have written no value.
 		shown, err := text.Format().Encode(doc, agcli.Display{Kind: d.Kind})
 		if err != nil {
 			return nil, err
