@@ -183,6 +183,9 @@ type Param struct {
 	// File lets a command line give @path for the content of a file, which is read
 	// as standard input would be. A value that starts with @ is then written @@.
 	File bool
+	// Local keeps a flag of a command that has both a handler and commands from being
+	// inherited by those. There is no such tag: a field that the usage omits is local.
+	Local bool
 	// Hidden and Deprecated are as in [Command], except that a required parameter
 	// stays listed.
 	Hidden     bool

@@ -158,7 +158,7 @@ func (p *lineParser) versionCommand() *Command {
 func (p *lineParser) descend(child *Command) {
 	inv := p.inv
 	for _, param := range inv.params.Params {
-		if param.Implicit() && inv.args.Value(param.Key).FromCaller() {
+		if param.IsLocal() && inv.args.Value(param.Key).FromCaller() {
 			message := fmt.Sprintf("%s is a flag of %s, not of its commands", param.Flag(), inv.path())
 			inv.args.Problems.Add("UNKNOWN_FLAG", param.Key, message, "")
 			inv.args.SetValue(param.Key, binding.Value{})

@@ -78,3 +78,24 @@ func TestAuditReportsACommandsOwnFindings(t *testing.T) {
 	}}}
 	assert.Equal(t, agcli.Report{{Severity: "warning", Code: "ODD", Command: "x", Message: "it is odd"}}, app.Audit(t.Context()))
 }
+
+func TestALocalFlagIsNotInherited(t *testing.T) {
+	args := agcli.Func(func(_ context.Context, c *agcli.Call) (any, error) { return c.Args, nil })
+	app := &agcli.App{Name: "app", Commands: []*agcli.Command{{
+		Usage: "stash --note <n> (--a | --b)", Handler: args,
+		Params:   map[string]agcli.Param{"note": {Local: true}, "a": {Local: true}, "b": {Local: true}},
+		Commands: []*agcli.Command{{Usage: "drop [--a]", Handler: args}},
+	}}}
+	for line, want := range map[string]string{
+		"stash --note x --a":  `"result":{"note":"x","a":true}`,
+		"stash --a":           "MISSING_FLAG",
+		"stash drop":          `"result":{}`,
+		"stash drop --a":      `"result":{"a":true}`,
+		"stash drop --note x": "UNKNOWN_FLAG",
+		"stash --a drop":      "UNKNOWN_FLAG",
+	} {
+		var out strings.Builder
+		app.Run(t.Context(), strings.Fields(line), agcli.IO{Stdout: &out})
+		assert.Contains(t, out.String(), want, line)
+	}
+}

@@ -17,7 +17,7 @@ import (
 func (a *Arguments) Inherit(params *spec.Set, from *Arguments, fromParams *spec.Set, levels int) {
 	for i := range params.Params {
 		p := &params.Params[i]
-		if p.Level >= levels || p.Implicit() || fromParams.Same(p) == nil {
+		if p.Level >= levels || p.IsLocal() || fromParams.Same(p) == nil {
 			continue
 		}
 		taken := func(place int) bool {

@@ -30,6 +30,7 @@ type Declared struct {
 	Secret, NotSecret    bool
 	Stdin                bool
 	File                 bool
+	Local                bool
 	Hidden               bool
 	Deprecated           string
 	Schema               json.RawMessage
@@ -53,10 +54,10 @@ type Definition struct {
 }
 
 // Inherit returns the set of a child of s's command that declares nothing itself.
-// Operands and implicit flags belong to their own command and are left out.
+// Operands and local flags belong to their own command and are left out.
 func (s *Set) Inherit(standalone bool) *Set {
 	staysBehind := func(p Param) bool {
-		return p.Operand || p.Implicit() || p.Shared != nil && p.Shared.NotInherited
+		return p.Operand || p.IsLocal() || p.Shared != nil && p.Shared.NotInherited
 	}
 	params := s.Params
 	if slices.ContainsFunc(params, staysBehind) {

@@ -17,6 +17,7 @@ var noMeta schema.Meta
 func (d *Definition) assignMeaning(p *Param) error {
 	declared, isDeclared := d.Declared[p.Key]
 	p.Complete = declared.Complete
+	p.declaredLocal = declared.Local
 	p.Meta = &noMeta
 	switch {
 	case p.Counted:

@@ -33,7 +33,8 @@ type Param struct {
 	Pairs bool
 
 	// shadowedKey is the key that it was declared with, if a command below has taken any of its names.
-	shadowedKey string
+	shadowedKey   string
+	declaredLocal bool
 	// leavesStdinFlag marks a declared secret whose --<key>-stdin the author has declared too.
 	leavesStdinFlag bool
 }
@@ -69,6 +70,9 @@ func (p *Param) isKeyWith(name, suffix string) bool {
 
 // Implicit reports whether the parameter is a typed handler's field that the usage omits.
 func (p *Param) Implicit() bool { return p.Place < 0 }
+
+// IsLocal reports whether the commands below do not inherit the flag.
+func (p *Param) IsLocal() bool { return p.declaredLocal || p.Implicit() }
 
 // ReadsStdin reports whether the parameter also has the flag --<key>-stdin.
 func (p *Param) ReadsStdin() bool { return p.Secret && !p.leavesStdinFlag || p.Meta.Stdin }
