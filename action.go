@@ -101,6 +101,9 @@ func (s *session) offer(ctx context.Context, from *invocation, action Action) (s
 	if !next.only.admits(s.caller.surface()) {
 		return "", nil
 	}
+	if s.refuseWrite(next, next.args.On(flagDryRun)) != nil {
+		return "", nil
+	}
 	if !next.askedForHelp && !s.wouldAuthorize(ctx, next) {
 		return "", nil
 	}

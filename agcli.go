@@ -62,6 +62,9 @@ type App struct {
 	// Policy and Middleware apply to every command, before those of its groups. Optional.
 	Policy     Policy
 	Middleware []Middleware
+	// ReadOnly denies every command whose Safety is not ReadOnly, except for its dry
+	// run. The variable <NAME>_READ_ONLY does the same.
+	ReadOnly bool
 	// State adds a live "state" member to the answer of the bare call. Optional.
 	State Func
 	// SchemaVersion is put in every envelope, for callers that pin the shape of results. Optional.
@@ -85,7 +88,7 @@ func (a *App) Clone() *App {
 		Name: a.Name, Version: a.Version, Summary: a.Summary, Flags: a.Flags, Params: a.Params,
 		Commands: a.Commands, Formats: a.Formats, DefaultFormat: a.DefaultFormat, Budget: a.Budget,
 		Policy: a.Policy, Middleware: a.Middleware, State: a.State, SchemaVersion: a.SchemaVersion,
-		NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv, Patterns: a.Patterns, Profile: a.Profile,
+		ReadOnly: a.ReadOnly, NoReservedFlags: a.NoReservedFlags, Now: a.Now, Getenv: a.Getenv, Patterns: a.Patterns, Profile: a.Profile,
 	}
 	clone.loaded.Store(a.loadedCommands())
 	return clone

@@ -316,7 +316,7 @@ func TestCloneKeepsEveryFieldAndWhatWasLoaded(t *testing.T) {
 	app := &agcli.App{
 		Name: "app", Version: "1", Summary: "s", Flags: "[--a <a>]", Params: map[string]agcli.Param{"a": {}},
 		Commands: []*agcli.Command{{Usage: "lazy", Load: func(context.Context) ([]*agcli.Command, error) { loads++; return nil, nil }}},
-		Formats:  []agcli.Format{{}}, DefaultFormat: "json", Budget: agcli.Budget{Items: 1}, SchemaVersion: "2", NoReservedFlags: true,
+		Formats:  []agcli.Format{{}}, DefaultFormat: "json", Budget: agcli.Budget{Items: 1}, SchemaVersion: "2", NoReservedFlags: true, ReadOnly: true,
 		Policy: func(context.Context, *agcli.Call) error { return nil }, Middleware: []agcli.Middleware{nil},
 		State: func(context.Context, *agcli.Call) (any, error) { return nil, nil }, Now: time.Now, Getenv: env(), Patterns: pattern.Compile,
 		Profile: func(context.Context, *agcli.Call, string) (agcli.Profile, error) { return agcli.Profile{}, nil },

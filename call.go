@@ -39,6 +39,8 @@ type Call struct {
 	// at most 1,000, and after what. Cursor is the Next of the page before, or "".
 	Limit  int
 	Cursor string
+	// Plan is what the command's Plan returned for this call. Only the handler gets it.
+	Plan any
 
 	// Both are nil in a Call that a test wrote by hand.
 	session *session
@@ -107,6 +109,12 @@ func (c *Call) DryRun() bool {
 		return c.inv.args.On(flagDryRun)
 	}
 	return c.Bool(flagDryRun)
+}
+
+// Confirmed reports whether the call has all that the gate asks for, and is no dry
+// run. Middleware can then take a lock that covers both the Plan and the handler.
+func (c *Call) Confirmed() bool {
+	return c.inv != nil && len(c.inv.missingConfirmation()) == 0 && !c.inv.isDryRun(c)
 }
 
 // Int returns a parameter of type integer, or how often a counted flag was given.

@@ -29,10 +29,11 @@ type Operation struct {
 	// Group is set for a command without a handler.
 	Group bool `json:"group,omitempty"`
 	// Safety and the rest say how the command behaves. A read-only command is
-	// Idempotent, and DryRun is set for one that declares --dry-run.
+	// Idempotent, and DryRun is set for one that declares --dry-run or has a Plan.
 	Safety     Safety  `json:"safety"`
 	Idempotent bool    `json:"idempotent,omitempty"`
 	DryRun     bool    `json:"dry_run,omitempty"`
+	Plan       bool    `json:"plan,omitempty"`
 	Raw        bool    `json:"raw,omitempty"`
 	Stream     bool    `json:"stream,omitempty"`
 	Paged      bool    `json:"paged,omitempty"`
@@ -100,7 +101,7 @@ func (t *target) operation(broken *Error) Operation {
 		Op: t.op, Summary: cmd.Summary, Details: cmd.Details, Aliases: cmd.Aliases,
 		Usage: t.usageLine(), Examples: t.examples(), Group: cmd.Handler == nil,
 		Safety: cmd.Safety, Idempotent: cmd.Idempotent || cmd.Safety == ReadOnly,
-		Raw: t.raw, Stream: cmd.Stream, Paged: t.paged, Only: t.only,
+		Plan: cmd.Plan != nil, Raw: t.raw, Stream: cmd.Stream, Paged: t.paged, Only: t.only,
 		Hidden: t.hidden(), Deprecated: t.deprecated(),
 	}
 	if broken != nil {
@@ -145,6 +146,9 @@ func (t *target) usageLine() string {
 				words = append(words, slices.DeleteFunc(syntax(i+1), isCommandPlaceholder)...)
 			}
 		}
+	}
+	if !t.declaresDryRun() && t.traits&hasPlan != 0 && t.scope().Lists(flagDryRun) {
+		words = append(words, "[--dry-run]")
 	}
 	switch {
 	case t.paged:

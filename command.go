@@ -37,6 +37,11 @@ type Command struct {
 
 	// Safety says what a call needs before it may run. It is not inherited.
 	Safety Safety
+	// Plan says what a call would do, and must change nothing. It runs after the
+	// middleware and before the gate. A refusal shows its result, --dry-run answers with
+	// it in place of the handler's, and the handler gets it as Call.Plan. The confirming
+	// action fails if the plan has changed by then, so it should hold no current time. Optional.
+	Plan Func
 	// Idempotent promises that repeating a call changes nothing more. Optional.
 	Idempotent bool
 	// Stream makes the output NDJSON: the handler's events, then the envelope.
@@ -48,6 +53,9 @@ type Command struct {
 	// Standalone is for a command that describes or serves the app itself, as help
 	// does: it requires no inherited flag, and no inherited Policy or Middleware applies.
 	Standalone bool
+	// Server is for a command that only serves calls of the app's other commands, as
+	// mcp does. The read-only switch lets it run, and judges each of those calls.
+	Server bool
 	// Only limits the command and its children to one surface. Optional.
 	Only Surface
 	// Hidden leaves the command and its children out of listings, completion, MCP's

@@ -113,6 +113,8 @@ func (a *answer) failed(ctx context.Context, failure *Error) *answer {
 	switch cause := a.err.Err; {
 	case cause == unconfirmedError{}: //nolint:errorlint // An author's chain is not walked again.
 		a.leading = s.offerAfterRefusal(inv)
+	case cause == planChangedError{}: //nolint:errorlint // Likewise.
+		a.leading = s.offerConfirmed(inv, "Run the new plan")
 	case cause == existingFileError{}: //nolint:errorlint // Likewise.
 		a.leading = s.offerReplacing(inv)
 	case a.err.Code == "INVALID_CURSOR" && inv.valid:

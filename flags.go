@@ -2,6 +2,7 @@ package agcli
 
 import (
 	"github.com/agcli-go/agcli/internal/argv"
+	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/schema"
 	"github.com/agcli-go/agcli/internal/shape"
 	"github.com/agcli-go/agcli/internal/spec"
@@ -21,6 +22,7 @@ const (
 	flagStdin   = "stdin"
 	flagConfirm = "confirm"
 	flagYes     = "yes"
+	flagIfPlan  = "if-plan"
 	flagJSON    = "json"
 	flagFormat  = "format"
 	flagHelp    = "help"
@@ -49,6 +51,7 @@ const (
 	hasFile                                // the command returns a File
 	needsConfirm                           // its Safety is Confirm or Dangerous
 	needsYes                               // its Safety is Dangerous
+	hasPlan                                // it has a Plan
 	declaresDryRun                         // its usage has [--dry-run]
 	asksForHelp                            // the caller has asked for help
 )
@@ -78,7 +81,7 @@ var reservedFlags = spec.Table{{
 }, {
 	// A dry run opens the gate, so each handler must promise for itself to honour it.
 	Name: flagDryRun, Help: "Change nothing; refused where unsupported", Node: &schema.Switch,
-	AcceptedIf: reservedOn, ListedIf: isGroup | declaresDryRun, General: true, InJSON: true, ForHandler: true, NotInherited: true,
+	AcceptedIf: reservedOn, ListedIf: isGroup | declaresDryRun | hasPlan, General: true, InJSON: true, ForHandler: true, NotInherited: true,
 }, {
 	Name: flagNoInput, Help: "Never wait for input", Node: &schema.Switch,
 	AcceptedIf: reservedOn, General: true, ForHandler: true,
@@ -97,6 +100,10 @@ var reservedFlags = spec.Table{{
 }, {
 	Name: flagYes, Help: "With confirm, allow a dangerous command", Node: &schema.Switch,
 	ListedIf: isGroup | needsYes, AdvertisedIf: needsYes, General: true, InJSON: true,
+}, {
+	Name: flagIfPlan, Placeholder: "<digest>", Help: "Run only if the plan still has this digest, which the confirming action gives",
+	Takes: argv.Value, Node: &schema.Text, Opaque: true,
+	AcceptedIf: hasPlan, InJSON: true,
 }, {
 	Name: flagJSON, Help: "Write JSON", Takes: argv.Nothing, Node: &schema.Switch,
 	AdvertisedIf: hasFormats, General: true,
@@ -176,6 +183,7 @@ func (a *App) traitsOf(cmd *Command) spec.Traits {
 	add(hasRows, (paged || varied) && !a.NoReservedFlags)
 	add(hasLines, log && !a.NoReservedFlags)
 	add(hasFile, cmd.returnsFile())
+	add(hasPlan, cmd.Plan != nil)
 	add(needsConfirm, cmd.Safety >= Confirm)
 	add(needsYes, cmd.Safety >= Dangerous)
 	return traits
@@ -248,5 +256,15 @@ func (t *target) declaresDryRun() bool {
 
 // honoursDryRun reports whether the command changes nothing under --dry-run.
 func (t *target) honoursDryRun() bool {
-	return t.declaresDryRun() || t.command().Safety == ReadOnly && !t.raw
+	return t.declaresDryRun() || t.traits&hasPlan != 0 || t.command().Safety == ReadOnly && !t.raw
+}
+
+// isDryRun reports whether nothing will be changed, given the call as middleware has left it.
+func (inv *invocation) isDryRun(c *Call) bool {
+	asked := inv.args.On(flagDryRun)
+	toldToHandler := inv.declaresDryRun() && jsonw.Member(string(c.Args), flagDryRun) == "true"
+	if inv.traits&hasPlan != 0 { // The handler is not asked.
+		return asked || toldToHandler
+	}
+	return asked && toldToHandler
 }

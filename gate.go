@@ -1,7 +1,6 @@
 package agcli
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/agcli-go/agcli/internal/binding"
@@ -27,34 +26,32 @@ func (inv *invocation) missingConfirmation() []string {
 	return slices.DeleteFunc(inv.command().Safety.gateFlags(), inv.args.On)
 }
 
-// gate refuses a call that needs confirmation and has none. A dry run needs none.
-func (s *session) gate(inv *invocation, c *Call) *Error {
+// gate refuses a call that needs confirmation and has none. A dry run needs none. The
+// plan is the JSON that the refusal shows, or "".
+func (s *session) gate(inv *invocation, c *Call, plan string) *Error {
 	missing := inv.missingConfirmation()
-	// The handler learns of a dry run from Args, which middleware may have changed.
-	if len(missing) == 0 || inv.args.On(flagDryRun) && jsonw.Member(string(c.Args), flagDryRun) == "true" {
+	if len(missing) == 0 || inv.isDryRun(c) {
 		return nil
 	}
 	arguments, err := s.showArguments(inv, c)
 	if err != nil {
-		return BadDefinition("the Args that middleware gave command %q %v", inv.op, err)
+		return err
 	}
-	data := struct {
-		Safety    Safety          `json:"safety"`
-		Arguments json.RawMessage `json:"arguments"`
-		Replaces  string          `json:"replaces,omitempty"` // The same confirmation allows that too.
-	}{inv.command().Safety, json.RawMessage(arguments), inv.replacedFile()}
+	fix := "Check data.arguments, then call again with " + s.caller.nameConfirmation(inv, missing) + "."
+	if plan != "" {
+		fix = "Check data.plan, then use the action, which runs only if that plan still holds."
+	}
 	return &Error{
 		Exit: ExitConfirm, Message: inv.path() + " needs confirmation, so nothing was done", Err: unconfirmedError{},
-		Fix:  "Check data.arguments, then call again with " + s.caller.nameConfirmation(inv, missing) + ".",
-		Data: json.RawMessage(jsonw.Plain(data)),
+		Fix: fix, Data: inv.preview(arguments, plan),
 	}
 }
 
 // showArguments returns what the handler would get, after middleware, without its secrets.
-func (s *session) showArguments(inv *invocation, c *Call) (string, error) {
+func (s *session) showArguments(inv *invocation, c *Call) (string, *Error) {
 	args, err := schema.Compact(string(c.Args))
 	if err != nil {
-		return "", err
+		return "", BadDefinition("the Args that middleware gave command %q %v", inv.op, err)
 	}
 	mask := s.secrets()
 	shown := jsonw.Object()
@@ -93,7 +90,7 @@ func (unconfirmedError) Error() string { return "not confirmed" }
 // offerAfterRefusal returns the actions that follow the gate's refusal.
 func (s *session) offerAfterRefusal(inv *invocation) []string {
 	actions := s.offerConfirmed(inv, "Confirm and run")
-	if !inv.honoursDryRun() {
+	if !inv.declaresDryRun() || inv.traits&hasPlan != 0 { // The refusal has shown the plan.
 		return actions
 	}
 	return append(actions, s.offerRepeat(inv, "Show what it would do", "dry-run", func(args *binding.Arguments) {
@@ -106,7 +103,13 @@ func (s *session) offerAfterRefusal(inv *invocation) []string {
 
 // offerConfirmed returns the action that repeats a call confirmed, and not as a dry run.
 func (s *session) offerConfirmed(inv *invocation, summary string) []string {
+	if inv.disabled() {
+		return nil
+	}
 	return s.offerRepeat(inv, summary, "confirm", func(args *binding.Arguments) {
+		if digest := s.snapshot().planDigest; digest != "" {
+			args.SetFlag(flagIfPlan, digest)
+		}
 		for _, name := range inv.missingConfirmation() {
 			args.SetFlag(name, "true")
 		}

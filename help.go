@@ -92,6 +92,7 @@ type (
 		Deprecated      string      `json:"deprecated,omitempty"`
 		Safety          string      `json:"safety,omitempty"`
 		Needs           string      `json:"needs,omitempty"`
+		Disabled        string      `json:"disabled,omitempty"`
 		Returns         string      `json:"returns,omitempty"`
 		SubcommandCount int         `json:"subcommand_count,omitempty"`
 		Subcommands     []helpEntry `json:"subcommands,omitempty"`
@@ -233,6 +234,10 @@ func (t *target) helpEntry(name string) helpEntry {
 	}
 	if flags := cmd.Safety.gateFlags(); len(flags) > 0 {
 		entry.Needs = "--" + strings.Join(flags, " --")
+	}
+	if t.disabled() {
+		entry.Needs = ""
+		entry.Disabled = "the program is read-only"
 	}
 	return entry
 }

@@ -70,7 +70,11 @@ func (inv *invocation) checkOutput() *Error {
 		return unwritable(path, err)
 	}
 	draft.Discard()
-	if replaced := inv.replacedFile(); replaced != "" && !inv.args.On(flagConfirm) {
+	switch replaced := inv.replacedFile(); {
+	case replaced == "":
+	case inv.app.IsReadOnly():
+		return deniedAsReadOnly(replaced + " can't be replaced").WithFix("Give --output a new path.")
+	case !inv.args.On(flagConfirm):
 		return fileExists(replaced, "nothing was done")
 	}
 	return nil
@@ -142,7 +146,7 @@ func saveAt(ctx context.Context, inv *invocation, source *fileSource, path strin
 	if err := source.copyTo(ctx, draft); err != nil {
 		return err
 	}
-	err = draft.Commit(inv.args.On(flagConfirm))
+	err = draft.Commit(inv.args.On(flagConfirm) && !inv.app.IsReadOnly())
 	switch cmd := inv.command(); {
 	case err == nil:
 		source.saved.Path = absolute(path)

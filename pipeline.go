@@ -1,6 +1,7 @@
 package agcli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -158,6 +159,9 @@ func (s *session) accept(ctx context.Context) (*invocation, *Error) {
 	}
 	if err == nil && !s.checkOnly {
 		err = s.readCursor(inv)
+	}
+	if err == nil || err.Exit == ExitUsage { // The caller need not mend a call that could never run.
+		err = cmp.Or(s.refuseWrite(inv, inv.args.On(flagDryRun)), err)
 	}
 	return inv, err
 }
@@ -385,10 +389,21 @@ func (s *session) authorize(ctx context.Context, c *Call) error {
 	return nil
 }
 
-// handle is the inner end of the middleware chain: the gate, and then the handler.
+// handle is the inner end of the middleware chain: the plan, the gate, and then the handler.
 func (s *session) handle(ctx context.Context, inv *invocation, c *Call, handler Handler) (any, error) {
 	s.record(func(n *notes) { n.pastMiddleware = true })
-	if refusal := s.gate(inv, c); refusal != nil {
+	dryRun := inv.isDryRun(c)
+	if denial := s.refuseWrite(inv, dryRun); denial != nil { // Middleware may have taken the dry run away.
+		return nil, denial
+	}
+	plan, err := s.makePlan(ctx, inv, c)
+	if err != nil {
+		return nil, err
+	}
+	if dryRun && plan != "" {
+		return c.Plan, nil
+	}
+	if refusal := s.gate(inv, c, plan); refusal != nil {
 		return nil, refusal
 	}
 	if refusal := inv.checkOutput(); refusal != nil {

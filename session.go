@@ -55,6 +55,8 @@ type notes struct {
 	read     []string // the keys of the parameters that were read
 	exit     ExitCode // of a success
 
+	planDigest string // of the plan, once that is made
+
 	pastMiddleware bool // the call has reached the gate
 	handlerRan     bool // the handler has returned a result
 	hijacked       bool // the handler owns standard output

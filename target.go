@@ -132,6 +132,10 @@ func (t *target) checkCommand() error {
 		return errors.New(`"yes" belongs to the confirmation gate of a Dangerous command, so neither it nor its groups can declare it`)
 	case cmd.Handler == nil && (cmd.Safety >= Confirm || cmd.Stream || cmd.Paged):
 		return errors.New("a group's Safety, Stream and Paged are not inherited; set them on each command")
+	case cmd.Plan != nil && (cmd.Handler == nil || t.raw || cmd.Safety == ReadOnly):
+		return errors.New("a Plan is for a command that writes, and is neither a group nor raw")
+	case cmd.Plan != nil && has(flagIfPlan):
+		return errors.New(`"if-plan" belongs to the confirmation gate of a command with a Plan`)
 	case cmd.Handler != nil && reflect.ValueOf(cmd.Handler).IsNil():
 		return errors.New("its handler is a nil function")
 	case t.raw && (cmd.Stream || cmd.Paged):

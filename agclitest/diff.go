@@ -173,6 +173,7 @@ func (d *diff) compareBehaviour(was, now *agcli.Operation) {
 		d.add(slices.Index(strictness, now.Safety) > slices.Index(strictness, was.Safety), "its safety changed from %v to %v", was.Safety, now.Safety)
 	}
 	d.compareGuarantee("it", "safe to repeat", was.Idempotent, now.Idempotent)
+	d.compareGuarantee("it", "tied to a plan", was.Plan, now.Plan)
 	d.compareGuarantee("it", "served on the command line", was.Only != agcli.MCP, now.Only != agcli.MCP)
 	d.compareGuarantee("it", "served over MCP", was.Only != agcli.CLI, now.Only != agcli.CLI)
 	if from, to := outputKind(was), outputKind(now); from != to {

@@ -88,15 +88,16 @@ func Main(app *agcli.App, opts *Options) {
 
 func command(opts Options, ownBinary bool) *agcli.Command {
 	return &agcli.Command{
-		Usage:   "mcp [--http <addr> [--no-auth | --allow-host <host>...]] [--max-tools <n>]",
+		Usage:   "mcp [--http <addr> [--no-auth | --allow-host <host>...]] [--max-tools <n>] [--read-only]",
 		Summary: "Serve the commands as MCP tools",
 		Details: "Speaks on standard input and output until the input ends. App-wide flags hold for every call.",
-		Only:    agcli.CLI, Standalone: true,
+		Only:    agcli.CLI, Standalone: true, Server: true,
 		Params: map[string]agcli.Param{
 			"http":       {Help: "Serve HTTP at this host:port, to callers with the bearer token"},
 			"no-auth":    {Help: "Ask for no token; on loopback only"},
 			"allow-host": {Help: "A name by which clients reach the server"},
 			"max-tools":  {Help: "Above this many tools, list a few that search and call them", Type: "integer", Min: "0"},
+			"read-only":  {Help: "Serve only the commands that change nothing"},
 		},
 		Handler:  agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) { return serve(ctx, c, opts) }),
 		Commands: []*agcli.Command{configCommand(opts, ownBinary)},
@@ -106,6 +107,10 @@ func command(opts Options, ownBinary bool) *agcli.Command {
 func serve(ctx context.Context, c *agcli.Call, opts Options) (any, error) {
 	if c.Has("max-tools") {
 		opts.MaxTools = cmp.Or(c.Int("max-tools"), -1)
+	}
+	if c.Bool("read-only") {
+		c.App = c.App.Clone()
+		c.App.ReadOnly = true
 	}
 	pins, err := pinsOf(ctx, c)
 	if err != nil {

@@ -91,6 +91,9 @@ func (s *server) selectTools(catalog []agcli.Operation, opts Options, pins []pin
 		} else if opts.Tools != nil && !opts.Tools(op) {
 			continue
 		}
+		if op.Safety != agcli.ReadOnly && s.app.IsReadOnly() {
+			op.Hidden = true // A call by its name is still told why it is denied.
+		}
 		t, err := newTool(op, opts, pins, s.profile)
 		if err != nil {
 			return nil, err

@@ -111,7 +111,9 @@ func TestSameBytesEverywhere(t *testing.T) {
 		cmd.Params = map[string]agcli.Param{"token": {Env: "TOKEN", Default: "hunter2"}, "a": {Env: "A"}, "b": {Help: "B"}}
 		app := appOf(nil, cmd)
 		app.Version, app.State = value, unused
-		app.Getenv = func(string) string { return value }
+		app.Getenv = func(name string) string {
+			return map[string]string{"TOKEN": value, "A": value, "SOURCE_DATE_EPOCH": value}[name]
+		}
 		_, own := generate(t, app)
 		return tree(t, own)
 	}

@@ -17,14 +17,16 @@ func releaseCommand() *agcli.Command {
 		Summary: "Deploy folders and switch between them",
 		Details: "Releases are kept in OPS_HOME, by default ~/.ops, where the link named current leads to the live one. " +
 			"Commands that change them wait for each other.",
+		Middleware: []agcli.Middleware{lockStore},
 		Commands: []*agcli.Command{{
-			Usage:   "deploy <dir> [--tag <tag>] [--dry-run]",
+			Usage:   "deploy <dir> [--tag <tag>]",
 			Summary: "Copy a folder and make the copy the current release",
 			Details: "Permissions and symbolic links are kept. The switch is atomic: " +
 				"a deploy that fails or is killed leaves the current release as it was.",
 			Examples: []string{"deploy ./site --dry-run", "deploy ./site --tag v1.2.0 --confirm"},
 			Safety:   agcli.Confirm,
 			Stream:   true,
+			Plan:     planDeploy,
 			Handler:  agcli.Typed(deploy),
 		}, {
 			Usage:    "list",
@@ -35,19 +37,21 @@ func releaseCommand() *agcli.Command {
 			Output:   &agcli.Output{Key: "tag"},
 			Handler:  agcli.Typed(list),
 		}, {
-			Usage:    "rollback [<tag>] [--dry-run]",
+			Usage:    "rollback [<tag>]",
 			Summary:  "Go back to the release that the current one replaced, or to a named one",
 			Examples: []string{"rollback --confirm", "rollback v1.1.0 --confirm"},
 			Params:   map[string]agcli.Param{"tag": {Complete: completeTag}},
 			Safety:   agcli.Confirm,
+			Plan:     planRollback,
 			Handler:  agcli.Typed(rollback),
 			Next:     []agcli.Action{{Op: "release list"}},
 		}, {
-			Usage:      "purge [--dry-run]",
+			Usage:      "purge",
 			Summary:    "Delete every release but the current one, for good",
 			Examples:   []string{"purge --dry-run", "purge --confirm --yes"},
 			Safety:     agcli.Dangerous,
 			Idempotent: true,
+			Plan:       planPurge,
 			Handler:    agcli.Typed(purge),
 		}},
 	}
@@ -74,18 +78,27 @@ type deployment struct {
 	Path string `json:"path" help:"The link to serve the files from"`
 }
 
-func deploy(ctx context.Context, c *agcli.Call, in deployInput) (*deployment, error) {
-	source, err := locateFolder(c, in.Dir)
+// A deployPlan is what a deploy would do.
+type deployPlan struct {
+	deployment
+	// Fingerprint changes with the name, mode, size or time of any file.
+	Fingerprint string `json:"fingerprint"`
+
+	store *store
+	tree  *tree
+}
+
+func planDeploy(ctx context.Context, c *agcli.Call) (any, error) {
+	source, err := locateFolder(c, c.String("dir"))
 	if err != nil {
 		return nil, err
 	}
 	defer source.close()
-	s, err := openStore(ctx, c)
+	s, err := readStore(c.Getenv)
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	r := release{Tag: in.Tag, Previous: s.live().Tag, number: s.next}
+	r := release{Tag: tag(c.String("tag")), Previous: s.live().Tag, number: s.next}
 	for n := s.next; r.Tag == ""; n++ {
 		if _, taken := s.find(tag(fmt.Sprint("r", n))); !taken {
 			r.Tag = tag(fmt.Sprint("r", n))
@@ -104,9 +117,19 @@ func deploy(ctx context.Context, c *agcli.Call, in deployInput) (*deployment, er
 		return nil, err
 	}
 	r.Source, r.Files, r.Bytes = t.root, t.files, t.bytes
-	if c.DryRun() {
-		return &deployment{r, s.path("current")}, nil
+	return &deployPlan{deployment{r, s.path("current")}, t.fingerprint(), s, t}, nil
+}
+
+// deploy copies the files of its plan, and none that were added since.
+func deploy(ctx context.Context, c *agcli.Call, _ deployInput) (*deployment, error) {
+	plan := c.Plan.(*deployPlan)
+	s, r, t := plan.store, plan.release, plan.tree
+	source, err := locateFolder(c, r.Source)
+	if err != nil {
+		return nil, err
 	}
+	defer source.close()
+	t.source = source
 
 	r.Deployed = c.Now().Truncate(time.Second)
 	err = c.Step("copy", func() error { return s.stage(r, func(dir string) error { return t.copy(ctx, c, dir) }) })
@@ -143,61 +166,74 @@ type rollbackInput struct {
 type switched struct {
 	From tag `json:"from"`
 	To   tag `json:"to"`
+
+	store  *store
+	target release
 }
 
-func rollback(ctx context.Context, c *agcli.Call, in rollbackInput) (*switched, error) {
-	s, err := openStore(ctx, c)
+func planRollback(_ context.Context, c *agcli.Call) (any, error) {
+	s, err := readStore(c.Getenv)
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
 	to, ok := s.previous()
 	missing := &agcli.Error{
 		Exit: agcli.ExitConflict, Code: "NO_PREVIOUS_RELEASE",
 		Message: "there is no earlier release to go back to", Fix: "Name a listed release, or deploy one.",
 	}
-	if in.Tag != "" {
-		to, ok = s.find(in.Tag)
-		missing = agcli.Errorf(agcli.ExitNotFound, "there is no release %s", in.Tag).WithFix("Name a listed release.")
+	if named := tag(c.String("tag")); named != "" {
+		to, ok = s.find(named)
+		missing = agcli.Errorf(agcli.ExitNotFound, "there is no release %s", named).WithFix("Name a listed release.")
 	}
 	if !ok {
 		c.Suggest(agcli.Action{Op: "release list"})
 		return nil, missing
 	}
-	if !c.DryRun() {
-		if err := s.switchTo(to); err != nil {
-			return nil, err
-		}
-	}
-	return &switched{From: s.live().Tag, To: to.Tag}, nil
+	return &switched{From: s.live().Tag, To: to.Tag, store: s, target: to}, nil
+}
+
+func rollback(_ context.Context, c *agcli.Call, _ rollbackInput) (*switched, error) {
+	plan := c.Plan.(*switched)
+	return plan, plan.store.switchTo(plan.target)
 }
 
 type purged struct {
 	Removed []tag `json:"removed"`
 	Bytes   int64 `json:"bytes" help:"The size of their files"`
 	Kept    tag   `json:"kept,omitempty"`
+
+	store    *store
+	releases []release
 }
 
-func purge(ctx context.Context, c *agcli.Call, _ struct{}) (*purged, error) {
-	s, err := openStore(ctx, c)
+func planPurge(_ context.Context, c *agcli.Call) (any, error) {
+	s, err := readStore(c.Getenv)
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	p := &purged{Removed: []tag{}, Kept: s.live().Tag}
+	plan := &purged{Removed: []tag{}, Kept: s.live().Tag, store: s}
 	for _, r := range s.releases {
-		if r.Current {
-			continue
+		if !r.Current {
+			plan.releases = append(plan.releases, r)
+			plan.Removed = append(plan.Removed, r.Tag)
+			plan.Bytes += r.Bytes
 		}
-		if err = ctx.Err(); err == nil && !c.DryRun() {
-			err = s.remove(r)
+	}
+	return plan, nil
+}
+
+func purge(ctx context.Context, c *agcli.Call, _ struct{}) (*purged, error) {
+	plan := c.Plan.(*purged)
+	for removed, r := range plan.releases {
+		err := ctx.Err()
+		if err == nil {
+			err = plan.store.remove(r)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("stopped at %s, after removing %d releases: %w", r.Tag, len(p.Removed), err)
+			return nil, fmt.Errorf("stopped at %s, after removing %d releases: %w", r.Tag, removed, err)
 		}
-		p.Removed, p.Bytes = append(p.Removed, r.Tag), p.Bytes+r.Bytes
 	}
-	return p, nil
+	return plan, nil
 }
 
 func completeTag(context.Context, string) (tags []string) {

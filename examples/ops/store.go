@@ -72,30 +72,29 @@ func readStore(getenv func(string) string) (*store, error) {
 	return s, s.read()
 }
 
-// openStore waits for other writers, except in a dry run, and then reads the store.
-func openStore(ctx context.Context, c *agcli.Call) (*store, error) {
-	home, err := opsHome(c.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	s := &store{home: home}
-	if !c.DryRun() {
-		if err = s.acquire(ctx); err == nil {
-			err = s.sweep()
+// lockStore has a call that will change the store wait for other writers. It holds the
+// lock from before the plan until the handler is done, so that the plan stays true.
+func lockStore(next agcli.Func) agcli.Func {
+	return func(ctx context.Context, c *agcli.Call) (any, error) {
+		if c.Safety == agcli.ReadOnly || !c.Confirmed() {
+			return next(ctx, c)
 		}
-		if errors.Is(err, errLeftover) { // no reason to hold up a deploy or a rollback
+		home, err := opsHome(c.Getenv)
+		if err != nil {
+			return nil, err
+		}
+		s := &store{home: home}
+		defer s.close()
+		if err := s.acquire(ctx); err != nil {
+			return nil, err
+		}
+		if err := s.sweep(); errors.Is(err, errLeftover) { // no reason to hold up a deploy or a rollback
 			c.Warn("%v", err)
-			err = nil
+		} else if err != nil {
+			return nil, err
 		}
+		return next(ctx, c)
 	}
-	if err == nil {
-		err = s.read()
-	}
-	if err != nil {
-		s.close()
-		return nil, err
-	}
-	return s, nil
 }
 
 func (s *store) close() {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/agcli-go/agcli"
 )
@@ -27,6 +29,18 @@ type entry struct {
 	path   string // below root
 	mode   fs.FileMode
 	target string // of a link
+	// size and modified are set for a regular file.
+	size     int64
+	modified time.Time
+}
+
+// fingerprint returns a digest of the entries, without the contents of files.
+func (t *tree) fingerprint() string {
+	sum := sha256.New()
+	for _, e := range t.entries {
+		fmt.Fprintf(sum, "%q %v %q %d %v\n", e.path, e.mode, e.target, e.size, e.modified.UTC())
+	}
+	return fmt.Sprintf("%.6x", sum.Sum(nil))
 }
 
 // scan lists what is in source, except for the state folder home.
@@ -36,7 +50,7 @@ func scan(ctx context.Context, c *agcli.Call, source *location, home string) (*t
 		return nil, err
 	}
 	t := &tree{source: source, root: root}
-	state, _ := os.Stat(home) // nil in a dry run before the first deploy
+	state, _ := os.Stat(home) // nil in a plan before the first deploy
 	err = fs.WalkDir(source, ".", func(below string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -53,7 +67,10 @@ func scan(ctx context.Context, c *agcli.Call, source *location, home string) (*t
 			c.Warn("%s is left out: it is the state folder", e.path)
 			return fs.SkipDir
 		case e.mode.IsRegular():
-			t.files, t.bytes = t.files+1, t.bytes+info.Size()
+			e.size = info.Size()
+			e.modified = info.ModTime()
+			t.files++
+			t.bytes += e.size
 		case e.mode.Type() == fs.ModeSymlink:
 			if e.target, err = t.relink(c, e.path); err != nil {
 				return err

@@ -1,0 +1,77 @@
+package agcli
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+)
+
+// digestBytes keeps a digest short to type. It guards against change, not against forgery.
+const digestBytes = 8
+
+// makePlan runs the command's Plan, if it has one, and returns the plan as masked
+// JSON. It refuses a call that was confirmed for another plan.
+func (s *session) makePlan(ctx context.Context, inv *invocation, c *Call) (string, error) {
+	planner := inv.command().Plan
+	if planner == nil {
+		return "", nil
+	}
+	value, err := planner(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	c.Plan = value
+	doc, failure := s.marshalShallow(value, "the plan")
+	if failure != nil {
+		return "", failure
+	}
+	plan := s.maskData(doc, "the plan")
+	arguments, failure := s.showArguments(inv, c)
+	if failure != nil {
+		return "", failure
+	}
+
+	digest := planDigest(inv.op, arguments, plan)
+	s.record(func(n *notes) { n.planDigest = digest })
+	if !inv.args.HasFlag(flagIfPlan) || inv.args.Flag(flagIfPlan) == digest {
+		return plan, nil
+	}
+	return "", &Error{
+		Exit: ExitConflict, Code: "PLAN_CHANGED", Err: planChangedError{},
+		Message: "the plan or the arguments differ from those that were shown, so nothing was done",
+		Fix:     "Check data.plan. If it is still what you want, use the new action.",
+		Data:    inv.preview(arguments, plan),
+	}
+}
+
+// planDigest identifies what a caller was shown. That holds no secret, so none can be
+// guessed from the digest.
+func planDigest(op, arguments, plan string) string {
+	shown := jsonw.Object()
+	jsonw.Each(arguments, func(key, value string) bool {
+		if key != flagDryRun { // A dry run shows the plan of the real call.
+			shown.Raw(key, value)
+		}
+		return true
+	})
+	sum := sha256.Sum256([]byte(jsonw.Array([]string{jsonw.String(op), shown.End('}'), plan})))
+	return hex.EncodeToString(sum[:digestBytes])
+}
+
+// planChangedError marks the refusal of a call whose plan has changed.
+type planChangedError struct{}
+
+func (planChangedError) Error() string { return "the plan has changed" }
+
+// preview returns the data of a refusal that the caller can overcome by confirming.
+func (inv *invocation) preview(arguments, plan string) json.RawMessage {
+	return json.RawMessage(jsonw.Plain(struct {
+		Safety    Safety          `json:"safety"`
+		Arguments json.RawMessage `json:"arguments"`
+		Replaces  string          `json:"replaces,omitempty"` // The same confirmation allows that too.
+		Plan      json.RawMessage `json:"plan,omitempty"`
+	}{inv.command().Safety, json.RawMessage(arguments), inv.replacedFile(), json.RawMessage(plan)}))
+}
