@@ -217,3 +217,9 @@ func TestUnknownMembersAreShown(t *testing.T) {
 		assert.Equal(t, strings.Count(envelope, "N"), strings.Count(out, "N"), out)
 	}
 }
+
+func TestHelpShowsThatAValueIsOptional(t *testing.T) {
+	show := reader("show [--color[=<when>]]", func(context.Context, *agcli.Call) (any, error) { return nil, nil })
+	show.Params = map[string]agcli.Param{"color": {Bare: "always"}}
+	assert.Contains(t, run(newApp(show), "help show"), "--color[=<when:string>] # bare always")
+}

@@ -134,6 +134,8 @@ func (p *page) param(param *object) {
 	switch isSwitch := param.take("switch").Bool(); {
 	case len(flags) == 0:
 		syntax = "<" + name + ":" + kind + ">"
+	case slices.ContainsFunc(param.members, func(m member) bool { return m.key.Str == "bare" }):
+		syntax += "[=<" + value + ">]"
 	case !isSwitch:
 		syntax += " <" + value + ">"
 	}
