@@ -33,7 +33,7 @@ func TestRootLinksLittle(t *testing.T) {
 func TestImportsRunOneWay(t *testing.T) {
 	assert.NotContains(t, goList(t, "-deps", "./internal/..."), module)
 	// A module of its own may be paired with a newer root, whose inside has changed.
-	for _, edge := range goList(t, "-f", `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./contrib/jobs/...", "./contrib/openapi/...", "./examples/...") {
+	for _, edge := range goList(t, "-f", `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./contrib/cobra/...", "./contrib/jobs/...", "./contrib/openapi/...", "./examples/...") {
 		from, to, _ := strings.Cut(edge, ">")
 		assert.NotContains(t, to, module+"/internal/", "%s must use the exported API", from)
 	}

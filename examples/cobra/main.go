@@ -1,12 +1,15 @@
-// Cobra keeps notes in a folder. It is a cobra program, with one command of its
-// own, in which a tree of agcli commands is mounted under the name notes.
+// Cobra keeps notes in a folder. It is a cobra program with two commands of its own,
+// which agents reach below "agent", and a tree of agcli commands mounted as "notes".
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	agcobra "github.com/agcli-go/agcli/contrib/cobra"
 )
 
 func main() {
@@ -28,7 +31,21 @@ func main() {
 			return err
 		},
 	})
-	mount(root, "notes", newApp(notes))
+	root.AddCommand(&cobra.Command{
+		Use:         "export",
+		Short:       "Print the notes' titles as JSON",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{agcobra.SafetyAnnotation: "read-only"},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			all, err := notes.all()
+			if err != nil {
+				return err
+			}
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(all)
+		},
+	})
+	agcobra.Mount(root, "notes", newApp(notes))
+	agcobra.Add(root, &agcobra.Options{Omit: []string{"notes"}})
 
 	if root.Execute() != nil {
 		os.Exit(1)

@@ -69,7 +69,7 @@ type note struct {
 	Text  string `json:"text,omitempty"`
 }
 
-func (n *notebook) list(_ context.Context, c *agcli.Call) (any, error) {
+func (n *notebook) all() ([]note, error) {
 	entries, err := os.ReadDir(n.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // the first note makes the folder
 		return nil, err
@@ -80,10 +80,15 @@ func (n *notebook) list(_ context.Context, c *agcli.Call) (any, error) {
 			notes = append(notes, note{Title: title})
 		}
 	}
+	return notes, nil
+}
+
+func (n *notebook) list(_ context.Context, c *agcli.Call) (any, error) {
+	notes, err := n.all()
 	if len(notes) > 0 {
 		c.Suggest(agcli.Action{Op: "show", Args: map[string]any{"title": notes[0].Title}})
 	}
-	return notes, nil
+	return notes, err
 }
 
 func (n *notebook) show(_ context.Context, c *agcli.Call) (any, error) {
