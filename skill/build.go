@@ -10,15 +10,10 @@ import (
 	"unicode/utf16"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/skilldir"
 )
 
 const (
-	mainFile     = "SKILL.md"
-	references   = "references"
-	commandsFile = references + "/commands.md"
-	schemasFile  = references + "/schemas.json"
-	groupPrefix  = references + "/commands-"
-
 	// The limits of the Agent Skills format.
 	maxName        = 64
 	maxDescription = 1024
@@ -33,7 +28,7 @@ type skill struct {
 	root     agcli.Operation
 	reserved []agcli.Input // the framework's flags that the app has a use for
 	branches []branch
-	files    files
+	files    skilldir.Files
 }
 
 // A branch is a top-level command followed by its descendants.
@@ -45,7 +40,7 @@ type command struct {
 }
 
 func build(ctx context.Context, app *agcli.App, opts *Options) (*skill, error) {
-	s := &skill{app: app, reserved: app.AgentFlags(), files: files{}}
+	s := &skill{app: app, reserved: app.AgentFlags(), files: skilldir.Files{}}
 	if opts != nil {
 		s.opts = *opts
 	}
@@ -70,8 +65,8 @@ func build(ctx context.Context, app *agcli.App, opts *Options) (*skill, error) {
 		return nil, err
 	}
 	s.writeMain()
-	if n := strings.Count(s.files[mainFile], "\n"); n >= maxLines {
-		return nil, agcli.BadDefinition("Options.Instructions brings %s to %d lines; it must stay under %d", mainFile, n, maxLines)
+	if n := strings.Count(s.files[skilldir.MainFile], "\n"); n >= maxLines {
+		return nil, agcli.BadDefinition("Options.Instructions brings %s to %d lines; it must stay under %d", skilldir.MainFile, n, maxLines)
 	}
 	s.writeReferences()
 	return s, s.writeSchemas()

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/skilldir"
 )
 
 // SKILL.md is loaded whole, so its lists are bounded, in bytes. An entry takes 16
@@ -21,11 +22,11 @@ const (
 // writeMain writes SKILL.md.
 func (s *skill) writeMain() {
 	var p page
-	p.add("---\nname: "+yamlString(s.name)+"\ndescription: "+yamlString(s.description())+"\n---", comment(generatedMark(mainFile)))
+	p.add("---\nname: "+yamlString(s.name)+"\ndescription: "+yamlString(s.description())+"\n---", comment(skilldir.Mark(skilldir.MainFile)))
 	p.add("# "+escaped(s.app.Name), sentence(s.app.Summary))
 	p.add("## Commands", bullets(s.overview()), fmt.Sprintf(
 		"If a line is not enough, parameters and examples: %s or [%s](%[2]s). JSON Schemas, one command a line: [%s](%[3]s).",
-		codeSpan(s.app.Name+" help <command>"), commandsFile, schemasFile))
+		codeSpan(s.app.Name+" help <command>"), skilldir.CommandsFile, skilldir.SchemasFile))
 	if queries := s.reservedEntries(isQueryFlag); len(queries) > 0 {
 		p.add("## Queries", "Ask a list for the answer in one call, instead of reading its pages. A query sees every row, "+
 			"and its fields are those after *returns*. `--limit` sets the rows in a page; the usage shows its default.", bullets(queries))
@@ -35,7 +36,7 @@ func (s *skill) writeMain() {
 		p.add("## Flags for any command", bullets(flags))
 	}
 	p.add(strings.TrimSpace(verbatim(s.opts.Instructions)))
-	s.files[mainFile] = p.String()
+	s.files[skilldir.MainFile] = p.String()
 }
 
 func (s *skill) description() string {

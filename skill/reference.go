@@ -10,6 +10,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/skilldir"
 )
 
 // maxReferenceBytes is the size above which each group gets a file of its own.
@@ -31,22 +32,22 @@ func (s *skill) writeReferences() {
 			rest.add(pages[i]...)
 			continue
 		}
-		stem := groupPrefix + cmp.Or(slug(b[0].Op), "group")
+		stem := skilldir.GroupPrefix + cmp.Or(slug(b[0].Op), "group")
 		name := stem + ".md"
 		for n := 2; s.files[name] != ""; n++ {
 			name = fmt.Sprintf("%s-%d.md", stem, n)
 		}
-		s.files[name] = append(page{comment(generatedMark(name))}, pages[i]...).String()
+		s.files[name] = append(page{comment(skilldir.Mark(name))}, pages[i]...).String()
 		links = append(links, labelled("["+escaped(b[0].Op)+"]("+path.Base(name)+")", nil, b[0].Summary))
 	}
-	p := page{comment(generatedMark(commandsFile)), "# Commands of " + escaped(s.app.Name)}
+	p := page{comment(skilldir.Mark(skilldir.CommandsFile)), "# Commands of " + escaped(s.app.Name)}
 	if len(s.root.Inputs) > 0 {
 		p.add("Every command takes:", bullets(inputEntries(s.root.Inputs)))
 	}
 	if len(links) > 0 {
 		p.add("These groups have their own files:", bullets(links))
 	}
-	s.files[commandsFile] = append(p, rest...).String()
+	s.files[skilldir.CommandsFile] = append(p, rest...).String()
 }
 
 // section describes one command or group.
@@ -143,6 +144,6 @@ func (s *skill) writeSchemas() error {
 		}
 		lines = append(lines, "\n"+line)
 	}
-	s.files[schemasFile] = fmt.Sprintf("{\"$comment\":%q,\"commands\":[%s\n]}\n", generatedMark(schemasFile), strings.Join(lines, ","))
+	s.files[skilldir.SchemasFile] = fmt.Sprintf("{\"$comment\":%q,\"commands\":[%s\n]}\n", skilldir.Mark(skilldir.SchemasFile), strings.Join(lines, ","))
 	return nil
 }

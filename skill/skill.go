@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/skilldir"
 )
 
 // Options adjust a skill. A nil *Options means the defaults.
@@ -43,7 +44,7 @@ func Command(opts *Options) *agcli.Command {
 			Params: dirParam(), Handler: agcli.Func(opts.check),
 		}, {
 			Usage: "show [<file>]", Summary: "Show a file of the skill", Safety: agcli.ReadOnly, Standalone: true,
-			Params:  map[string]agcli.Param{"file": {Help: "A path inside the skill", Default: mainFile}},
+			Params:  map[string]agcli.Param{"file": {Help: "A path inside the skill", Default: skilldir.MainFile}},
 			Handler: agcli.Func(opts.show),
 		}},
 	}
@@ -62,11 +63,21 @@ func Check(ctx context.Context, app *agcli.App, dir string, opts *Options) error
 	if err != nil {
 		return err
 	}
-	return d.err()
+	return driftError(d)
+}
+
+// Files returns the skill without writing it: the name of its folder, and the text
+// of each file by its slash-separated path in there.
+func Files(ctx context.Context, app *agcli.App, opts *Options) (name string, files map[string]string, err error) {
+	s, err := build(ctx, app, opts)
+	if err != nil {
+		return "", nil, err
+	}
+	return s.name, s.files, nil
 }
 
 // buildAndCompare builds the skill and compares it with what is under dir.
-func buildAndCompare(ctx context.Context, app *agcli.App, dir string, opts *Options) (*skill, *drift, error) {
+func buildAndCompare(ctx context.Context, app *agcli.App, dir string, opts *Options) (*skill, *skilldir.Drift, error) {
 	if dir == "" {
 		return nil, nil, agcli.Errorf(agcli.ExitUsage, "the folder's name is empty").WithFix("Name a folder; the current one is a dot.")
 	}
@@ -74,7 +85,7 @@ func buildAndCompare(ctx context.Context, app *agcli.App, dir string, opts *Opti
 	if err != nil {
 		return nil, nil, err
 	}
-	d, err := compare(filepath.Join(dir, s.name), s.files)
+	d, err := skilldir.Compare(filepath.Join(dir, s.name), s.files)
 	return s, d, err
 }
 
@@ -91,7 +102,7 @@ func (o *Options) generate(ctx context.Context, c *agcli.Call) (any, error) {
 		}
 	}
 	if !c.DryRun() {
-		if err := d.update(s.files); err != nil {
+		if err := d.Update(s.files); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +111,7 @@ func (o *Options) generate(ctx context.Context, c *agcli.Call) (any, error) {
 		Written   []string `json:"written,omitempty"`
 		Removed   []string `json:"removed,omitempty"`
 		Unchanged []string `json:"unchanged,omitempty"`
-	}{d.Dir, d.outdated(), d.Orphaned, d.Current}, nil
+	}{d.Dir, d.Outdated(), d.Orphaned, d.Current}, nil
 }
 
 func (o *Options) check(ctx context.Context, c *agcli.Call) (any, error) {
@@ -108,7 +119,7 @@ func (o *Options) check(ctx context.Context, c *agcli.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = d.err(); err != nil && len(d.Foreign) == 0 {
+	if err = driftError(d); err != nil && len(d.Foreign) == 0 {
 		c.Suggest(agcli.Action{Op: strings.TrimSuffix(c.Op, "check") + "generate", Args: map[string]any{"dir": c.String("dir")}})
 	}
 	return d, err
@@ -119,7 +130,7 @@ func (o *Options) show(ctx context.Context, c *agcli.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := s.files.names()
+	names := s.files.Names()
 	for _, name := range names {
 		if strings.EqualFold(name, path.Clean(filepath.ToSlash(c.String("file")))) {
 			return struct {
@@ -131,4 +142,26 @@ func (o *Options) show(ctx context.Context, c *agcli.Call) (any, error) {
 	}
 	return nil, agcli.Errorf(agcli.ExitNotFound, "the skill has no file %q", c.String("file")).
 		WithFix("Name one of %s.", strings.Join(names, ", "))
+}
+
+// driftError returns the error that names every file that is out of date, or nil.
+func driftError(d *skilldir.Drift) error {
+	var faults []string
+	add := func(names []string, fault string) {
+		for _, name := range names {
+			faults = append(faults, name+" "+fault)
+		}
+	}
+	add(d.Missing, "is missing")
+	add(d.Stale, "is stale")
+	add(d.Orphaned, "is orphaned")
+	add(d.Foreign, "was not generated")
+	if len(faults) == 0 {
+		return nil
+	}
+	fix := "Generate the skill again."
+	if len(d.Foreign) > 0 {
+		fix = "Move away the files that were not generated, then generate the skill again."
+	}
+	return &agcli.Error{Code: "SKILL_STALE", Message: "the skill in " + d.Dir + " is out of date: " + strings.Join(faults, ", "), Fix: fix, Data: d}
 }
