@@ -176,7 +176,13 @@ func (au auditor) checkChildren() {
 			}
 		}
 	}
-	if t := au.target; len(t.children) > 0 && !t.raw && t.params.HasOperands() {
+	t := au.target
+	if len(t.children) == 0 || t.raw {
+		return
+	}
+	inputs := t.describeParams()
+	firstOperand := slices.IndexFunc(inputs, func(in Input) bool { return len(in.Flags) == 0 })
+	if firstOperand >= 0 && len(inputs[firstOperand].Choices) == 0 {
 		au.add("warning", "OPERAND_HIDES_TYPO", "it has both operands and commands, so a mistyped command is taken for an operand")
 	}
 }

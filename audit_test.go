@@ -64,6 +64,7 @@ func TestAuditFindings(t *testing.T) {
 		{"warning RESERVED_FLAG_REDECLARED", echo("x [--timeout <seconds>]")},
 		{"warning RESERVED_FLAG_REDECLARED", echo("x [-h <host>]")},
 		{"warning OPERAND_HIDES_TYPO", with(echo("x <a>"), func(c *agcli.Command) { c.Commands = []*agcli.Command{echo("y")} })},
+		{"", with(echo("x <a:b|c>"), func(c *agcli.Command) { c.Commands = []*agcli.Command{echo("y")} })},
 		{"warning SECRET_HAS_DEFAULT", with(echo("x [--token <t>]"), func(c *agcli.Command) { c.Params = map[string]agcli.Param{"token": {Default: "t"}} })},
 		{"", example(`x "a b" --n=2 | head # a comment`)},
 		{"", next(agcli.Action{Op: "x"})},

@@ -15,6 +15,7 @@ import (
 	"github.com/agcli-go/agcli/format/toon"
 	"github.com/agcli-go/agcli/format/yaml"
 	"github.com/agcli-go/agcli/mcp"
+	"github.com/agcli-go/agcli/setup"
 	"github.com/agcli-go/agcli/skill"
 )
 
@@ -41,6 +42,7 @@ func newApp() *agcli.App {
 			doctorCommand(),
 			mcp.Command(nil),
 			skill.Command(nil),
+			setup.Command(nil),
 			complete.Command(),
 		},
 	}

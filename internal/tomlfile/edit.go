@@ -100,6 +100,8 @@ func (d *Document) inserted(table, path []string, value string) *Document {
 		return d.withLines(d.nextLine(after.end), Key(path[len(after.table):]...)+" = "+value)
 	case len(table) == 0: // Such a key must stand before every header.
 		return d.withLines(0, Key(path...)+" = "+value)
+	case len(d.text) == 0:
+		return d.withLines(0, "["+Key(table...)+"]", Key(path[len(table):]...)+" = "+value)
 	}
 	return d.withLines(len(d.text), "", "["+Key(table...)+"]", Key(path[len(table):]...)+" = "+value)
 }

@@ -1,0 +1,256 @@
+package setup
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/hosts"
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/skilldir"
+)
+
+// A plan is what a call changes in a project. It is also the call's result.
+type plan struct {
+	Host    hosts.Host `json:"host"`
+	Dir     string     `json:"dir"`
+	Changes []change   `json:"changes"`
+	Notes   []string   `json:"notes,omitempty"`
+	// Checksum stands for the files' new content, so that confirmation covers it.
+	Checksum string `json:"checksum,omitempty"`
+
+	host       host
+	record     record
+	recordFile file
+}
+
+// A record lists what setup has added to a project. Whatever is not in it is the person's own.
+type record struct {
+	About string `json:"about"`
+	// Skill names the skill's folder, if setup was the first to write it.
+	Skill string               `json:"skill,omitempty"`
+	Files map[string]*addition `json:"files"`
+}
+
+// An addition is what setup has added to one file.
+type addition struct {
+	Created bool `json:"created,omitempty"`
+	// Made holds the paths of the objects and lists that were not there before.
+	Made    [][]string `json:"made,omitempty"`
+	Entries []entry    `json:"entries"`
+}
+
+// newPlan returns a plan without changes for the project and the host that a call names.
+func newPlan(c *agcli.Call) (*plan, error) {
+	if !isPlain(c.App.Name) || strings.Contains(c.App.Name, ":") {
+		return nil, agcli.BadDefinition("the app's name %q can't stand in a permission rule", c.App.Name)
+	}
+	dir, err := filepath.Abs(c.String("dir"))
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, agcli.Errorf(agcli.ExitNotFound, "there is no folder %s", dir).WithFix("Give --dir the project's folder.")
+	}
+	p := &plan{Host: hosts.Host(c.String("host")), Dir: dir, Changes: []change{}}
+	p.host = hostNamed(p.Host, c.App.Name)
+	p.recordFile, err = p.read(p.host.recordFile)
+	if err != nil {
+		return nil, err
+	}
+	if !p.recordFile.missing && (json.Unmarshal([]byte(p.recordFile.content), &p.record) != nil || !p.record.valid()) {
+		return nil, unusable(p.host.recordFile, errors.New("it is not a record of a set-up"))
+	}
+	if p.record.Files == nil {
+		p.record.Files = map[string]*addition{}
+	}
+	return p, nil
+}
+
+// valid reports whether setup could have written the record. It may have come with a checkout.
+func (r *record) valid() bool {
+	return r.Files != nil && !strings.ContainsAny(r.Skill, `./\:`)
+}
+
+func (p *plan) note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+// setEntries makes the wanted entries the only ones of setup's own in a file.
+func (p *plan) setEntries(name string, wanted []entry) error {
+	if len(wanted) == 0 && p.record.Files[name] == nil {
+		return nil
+	}
+	f, err := p.read(name)
+	if err != nil {
+		return err
+	}
+	doc, err := parseDocument(name, f.content)
+	if err != nil {
+		return unusable(name, err)
+	}
+	own := cmp.Or(p.record.Files[name], &addition{})
+	own.Created = own.Created || f.missing
+	edit := change{File: name}
+	if err := p.removeEntries(doc, own, wanted, &edit); err != nil {
+		return unusable(name, err)
+	}
+	if err := p.addEntries(doc, own, wanted, &edit); err != nil {
+		return unusable(name, err)
+	}
+	for i, made := range slices.Backward(own.Made) {
+		if doc.prune(made) {
+			own.Made = slices.Delete(own.Made, i, i+1)
+		}
+	}
+
+	p.record.Files[name] = own
+	if len(own.Entries) == 0 {
+		delete(p.record.Files, name)
+	}
+	text := doc.text()
+	if left := strings.TrimSpace(text); own.Created && (left == "" || left == "{}") {
+		p.delete(f, edit)
+	} else {
+		p.write(f, text, edit)
+	}
+	return nil
+}
+
+// removeEntries takes out the entries of setup's own that are no longer wanted.
+func (p *plan) removeEntries(doc document, own *addition, wanted []entry, edit *change) error {
+	var kept []entry
+	for _, e := range own.Entries {
+		if slices.ContainsFunc(wanted, e.equal) {
+			kept = append(kept, e)
+			continue
+		}
+		found, err := doc.find(e)
+		switch {
+		case err != nil:
+			return err
+		case sameJSON(found, e.Value):
+			if err := doc.remove(e); err != nil {
+				return err
+			}
+			edit.Remove = append(edit.Remove, e.String())
+		case found != nil && len(wanted) == 0:
+			p.note("%s in %s was changed by hand, and is kept.", e.Key, edit.File)
+		}
+	}
+	own.Entries = kept
+	return nil
+}
+
+// addEntries puts in the wanted entries whose places are free.
+func (p *plan) addEntries(doc document, own *addition, wanted []entry, edit *change) error {
+	for _, e := range wanted {
+		found, err := doc.find(e)
+		if err != nil {
+			return err
+		}
+		if found != nil {
+			if !sameJSON(found, e.Value) {
+				p.note("%s in %s has another value, which is kept. To get setup's, delete it and run setup again.", e.Key, edit.File)
+			}
+			continue
+		}
+		made, err := doc.add(e)
+		if err != nil {
+			return err
+		}
+		edit.Add = append(edit.Add, e.String())
+		for _, path := range made {
+			if !slices.ContainsFunc(own.Made, func(known []string) bool { return slices.Equal(known, path) }) {
+				own.Made = append(own.Made, path)
+			}
+		}
+		if !slices.ContainsFunc(own.Entries, e.equal) {
+			own.Entries = append(own.Entries, e)
+		}
+	}
+	return nil
+}
+
+// setSkill brings the skill up to date.
+func (p *plan) setSkill(name string, files skilldir.Files) error {
+	if p.record.Skill != name {
+		if err := p.removeSkill(); err != nil {
+			return err
+		}
+	}
+	folder := path.Join(p.host.skillsFolder, name)
+	drift, err := skilldir.Compare(p.locate(folder), files)
+	if err != nil {
+		return err
+	}
+	if len(drift.Foreign) > 0 {
+		p.note("The skill is not written, since %s holds files that were not generated: %s.", folder, strings.Join(drift.Foreign, ", "))
+		return nil
+	}
+	if len(drift.Missing) == len(files) {
+		p.record.Skill = name
+	}
+	for _, outdated := range drift.Outdated() {
+		f, err := p.read(path.Join(folder, outdated))
+		if err != nil {
+			return err
+		}
+		p.write(f, files[outdated], change{})
+	}
+	p.deleteAll(folder, drift.Orphaned)
+	return nil
+}
+
+// removeSkill deletes the generated files of the skill that setup has installed, if any.
+func (p *plan) removeSkill() error {
+	if p.record.Skill == "" {
+		return nil
+	}
+	folder := path.Join(p.host.skillsFolder, p.record.Skill)
+	p.record.Skill = ""
+	names, err := skilldir.Generated(p.locate(folder))
+	p.deleteAll(folder, names)
+	return err
+}
+
+func (p *plan) deleteAll(folder string, names []string) {
+	for _, name := range names {
+		p.delete(file{name: path.Join(folder, name)}, change{})
+	}
+}
+
+// finish adds the record and the checksum to a plan that has all its other changes.
+func (p *plan) finish() error {
+	if p.record.Skill == "" && len(p.record.Files) == 0 {
+		p.delete(p.recordFile, change{})
+	} else {
+		p.record.About = "What setup has added to this project, so that it takes out only that. Keep it with the files that it names."
+		text := jsonw.Plain(p.record)
+		if !sameJSON([]byte(text), []byte(p.recordFile.content)) {
+			doc, err := json.MarshalIndent(p.record, "", "  ")
+			if err != nil {
+				return err
+			}
+			p.write(p.recordFile, string(doc)+"\n", change{})
+		}
+	}
+	if len(p.Changes) == 0 {
+		return nil
+	}
+	sum := sha256.New()
+	for _, c := range p.Changes {
+		fmt.Fprintf(sum, "%d %s", len(c.content), c.content)
+	}
+	p.Checksum = hex.EncodeToString(sum.Sum(nil)[:8])
+	return nil
+}

@@ -1,0 +1,220 @@
+package setup
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agcli-go/agcli"
+)
+
+const confirmFlag = "--confirm"
+
+// A rule tells a host what to do with the command lines that match its words.
+type rule struct {
+	kind  ruleKind
+	words []string
+}
+
+func (r rule) String() string { return strings.Join(r.words, " ") }
+
+type ruleKind int
+
+const (
+	allowPrefix  ruleKind = iota // run what starts with the words
+	allowExact                   // run the words alone
+	askPrefix                    // ask before what starts with the words
+	askConfirmed                 // ask before what starts with the words and has --confirm anywhere
+)
+
+func (k ruleKind) asks() bool { return k == askPrefix || k == askConfirmed }
+
+// A ruleSet holds the rules of one app for one host.
+//
+// It allows a prefix only if nothing that could follow it writes. No rule is meant
+// to take back a part of an allowed prefix, because a shell has too many ways to
+// spell the same word.
+type ruleSet struct {
+	app     *agcli.App
+	host    host
+	allowed func(agcli.Operation) bool
+	rules   []rule
+
+	// These name the commands for the notes.
+	onlyBare, notAllowed, loaded []string
+}
+
+func rulesOf(ctx context.Context, app *agcli.App, h host, allowed func(agcli.Operation) bool) (*ruleSet, error) {
+	if _, err := app.Describe(ctx, ""); err != nil {
+		return nil, err
+	}
+	s := &ruleSet{app: app, host: h, allowed: allowed}
+	root := []string{app.Name}
+	s.add(allowExact, root)
+	s.add(allowPrefix, []string{app.Name, "--help"})
+	for _, builtIn := range []string{"help", "version"} {
+		if !slices.ContainsFunc(app.Commands, func(cmd *agcli.Command) bool { return answersTo(cmd, builtIn) }) {
+			s.add(allowPrefix, []string{app.Name, builtIn})
+		}
+	}
+	s.add(askConfirmed, root)
+	if !h.can(askConfirmed) {
+		s.add(askPrefix, []string{app.Name, confirmFlag})
+	}
+	s.visitAll(ctx, app.Commands, "", [][]string{root})
+	return s, nil
+}
+
+func namesOf(cmd *agcli.Command) []string { return append([]string{cmd.Name()}, cmd.Aliases...) }
+
+func answersTo(cmd *agcli.Command, word string) bool {
+	return cmd != nil && slices.ContainsFunc(namesOf(cmd), func(name string) bool { return strings.EqualFold(name, word) })
+}
+
+// isPlain reports whether a word means only itself, to a shell and in every host's patterns.
+func isPlain(word string) bool {
+	return word != "" && !strings.HasSuffix(word, ":") && !strings.ContainsFunc(word, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.+:", r)
+	})
+}
+
+// add adds a rule for each spelling that the host can express, and reports whether there was one.
+func (s *ruleSet) add(kind ruleKind, spellings ...[]string) (added bool) {
+	for _, words := range spellings {
+		if _, ok := s.host.entry(rule{kind, words}); ok {
+			s.rules = append(s.rules, rule{kind, words})
+			added = true
+		}
+	}
+	return added
+}
+
+// visitAll adds the rules for the children of a command, given its path and the ways to
+// type it. It reports whether all of them, and all below them, may run unasked.
+func (s *ruleSet) visitAll(ctx context.Context, children []*agcli.Command, parent string, parentSpellings [][]string) bool {
+	harmless := true
+	for _, cmd := range children {
+		if cmd == nil || cmd.Only == agcli.MCP {
+			continue
+		}
+		var spellings [][]string
+		for _, name := range namesOf(cmd) {
+			shared := slices.ContainsFunc(children, func(other *agcli.Command) bool { return other != cmd && answersTo(other, name) })
+			if shared || !isPlain(name) {
+				continue
+			}
+			for _, words := range parentSpellings {
+				spellings = append(spellings, append(slices.Clone(words), name))
+			}
+		}
+		if !s.visit(ctx, cmd, strings.TrimSpace(parent+" "+cmd.Name()), spellings) {
+			harmless = false
+		}
+	}
+	return harmless
+}
+
+// visit is visitAll for one command.
+func (s *ruleSet) visit(ctx context.Context, cmd *agcli.Command, path string, spellings [][]string) bool {
+	if cmd.Load != nil {
+		s.addLoaded(path, spellings)
+		return false
+	}
+	op, err := s.app.Describe(ctx, path)
+	if err != nil { // It can't run, and the skill reports why.
+		return false
+	}
+	if cmd = completed(cmd); cmd.Load != nil {
+		s.addLoaded(path, spellings)
+		return false
+	}
+	firstBelow := len(s.rules)
+	harmlessBelow := s.visitAll(ctx, op.Commands, path, spellings)
+	switch {
+	case op.Group:
+		return harmlessBelow
+	case op.Safety >= agcli.Confirm:
+		s.addGated(op, spellings, firstBelow)
+		return false
+	case op.Safety != agcli.ReadOnly || op.Raw || cmd.Server || s.allowed != nil && !s.allowed(op):
+		return false
+	}
+	harmless := harmlessBelow && !takesOutputPath(op)
+	switch {
+	case op.Hidden:
+	case harmless && s.add(allowPrefix, spellings...):
+	case !slices.ContainsFunc(op.Inputs, func(in agcli.Input) bool { return in.Required }) && s.add(allowExact, spellings...):
+		s.onlyBare = append(s.onlyBare, path)
+	default:
+		s.notAllowed = append(s.notAllowed, path)
+	}
+	return harmless
+}
+
+// completed returns the whole definition of a command, which a Lazy handler holds back.
+func completed(cmd *agcli.Command) *agcli.Command {
+	complete, isLazy := cmd.Handler.(agcli.Lazy)
+	if !isLazy {
+		return cmd
+	}
+	whole := *cmd
+	whole.Handler = nil
+	complete(&whole)
+	return &whole
+}
+
+// takesOutputPath reports whether a caller can make a command write a file.
+func takesOutputPath(op agcli.Operation) bool {
+	return slices.ContainsFunc(slices.Concat(op.Reserved, op.Inputs), func(in agcli.Input) bool {
+		return slices.Contains(in.Flags, "--output") && len(in.Choices) == 0
+	})
+}
+
+// addLoaded allows nothing in a group whose commands may be others tomorrow. Any of them may be gated.
+func (s *ruleSet) addLoaded(path string, spellings [][]string) {
+	s.loaded = append(s.loaded, path)
+	if !s.host.can(askConfirmed) {
+		s.add(askPrefix, spellings...)
+	}
+}
+
+// addGated makes the host ask before a command. That also holds for its children,
+// whose rules start at firstBelow.
+func (s *ruleSet) addGated(op agcli.Operation, spellings [][]string, firstBelow int) {
+	allowsChild := slices.ContainsFunc(s.rules[firstBelow:], func(r rule) bool { return !r.kind.asks() })
+	// A command that declares the flag itself may give it a letter or a variable.
+	ownsFlag := slices.ContainsFunc(op.Inputs, func(in agcli.Input) bool { return slices.Contains(in.Flags, confirmFlag) })
+	if allowsChild && s.host.can(askConfirmed) && !ownsFlag || !s.host.can(askPrefix) {
+		return
+	}
+	for _, r := range s.rules[firstBelow:] {
+		if !r.kind.asks() {
+			s.notAllowed = append(s.notAllowed, strings.Join(r.words[1:], " "))
+		}
+	}
+	s.rules = s.rules[:firstBelow]
+	s.add(askPrefix, spellings...)
+}
+
+func (s *ruleSet) entries() []entry {
+	entries := make([]entry, len(s.rules))
+	for i, r := range s.rules {
+		entries[i], _ = s.host.entry(r)
+	}
+	return entries
+}
+
+// notes says where the rules fall short of "read-only runs, and gated asks".
+func (s *ruleSet) notes() []string {
+	notes := slices.Clone(s.host.limits)
+	add := func(text string, paths []string) {
+		if len(paths) > 0 {
+			notes = append(notes, text+": "+strings.Join(paths, ", ")+".")
+		}
+	}
+	add("Allowed only without arguments, since some could write", s.onlyBare)
+	add("Read-only but not allowed, since a rule could not keep writes out", s.notAllowed)
+	add("Not allowed, since their commands are loaded and can change", s.loaded)
+	return notes
+}

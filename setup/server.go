@@ -1,0 +1,72 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/hosts"
+	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/tomlfile"
+)
+
+// serverEntry returns the entry that the app's own "mcp config" prints. Calling that
+// command honours the server's options, and keeps package mcp out of apps that have none.
+func serverEntry(ctx context.Context, c *agcli.Call, host hosts.Host) (entry, error) {
+	path := configPath(c.App.Commands)
+	if path == nil {
+		return entry{}, agcli.Errorf(agcli.ExitUsage, "%s has no mcp command, so it has no entry", c.App.Name).
+			WithFix("Leave out --mcp. If an earlier version added an entry, take it out with setup remove --mcp.")
+	}
+	warnOfAppFlags(ctx, c)
+	var printed bytes.Buffer
+	if c.App.Run(ctx, append(path, string(host), "--plain"), agcli.IO{Stdout: &printed, Stderr: c.IO.Stderr}) != agcli.ExitOK {
+		return entry{}, agcli.Errorf(agcli.ExitFailure, "the server's entry could not be made").
+			WithFix("Run %q to see why.", c.App.Name+" "+strings.Join(path, " ")+" "+string(host))
+	}
+	text := printed.String()
+	if host.IsTOML() {
+		doc, err := tomlfile.Parse(printed.Bytes())
+		if err != nil {
+			return entry{}, err
+		}
+		text = jsonw.Plain(doc.Root)
+	}
+	e := entry{In: []string{host.Section()}}
+	for name, server := range gjson.Get(text, host.Section()).ForEach {
+		e.Key = name.Str
+		e.Value = json.RawMessage(jsonw.Plain(json.RawMessage(server.Raw)))
+	}
+	return e, nil
+}
+
+// configPath returns the words that name the server's command "config", or nil.
+func configPath(commands []*agcli.Command) []string {
+	for _, cmd := range commands {
+		if cmd == nil {
+			continue
+		}
+		if cmd.Server && slices.ContainsFunc(cmd.Commands, func(child *agcli.Command) bool { return answersTo(child, "config") }) {
+			return []string{cmd.Name(), "config"}
+		}
+		if below := configPath(cmd.Commands); below != nil {
+			return append([]string{cmd.Name()}, below...)
+		}
+	}
+	return nil
+}
+
+// warnOfAppFlags tells a caller who gave an app-wide flag that the server won't get it.
+func warnOfAppFlags(ctx context.Context, c *agcli.Call) {
+	op, _ := c.App.Describe(ctx, c.Op) // It is running, so it can be described.
+	for _, in := range op.Inputs {
+		if in.Inherited && in.Name != "dir" && in.Name != "mcp" && c.Source(in.Name) == agcli.FromCaller && !bytes.Equal(c.JSON(in.Name), in.Default) {
+			c.Warn("%s is not copied into the server's entry; mcp config prints an entry with flags", in.Flags[0])
+		}
+	}
+}

@@ -1,0 +1,143 @@
+// Package setup prepares a project for an agent host with one command. It installs
+// the app's skill, the host's permission rules and, if asked, the entry of the app's
+// MCP server.
+//
+// The rules let read-only commands run without asking, and make the host ask before
+// those that need confirmation. All else in the host's files is kept. What was added
+// is recorded beside them, so that only that is ever taken out again.
+package setup
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/skill"
+)
+
+const hostOperand = "<host:claude-code|codex|cursor|vscode>"
+
+// Options adjust the set-up. A nil *Options means the defaults.
+type Options struct {
+	// Skill adjusts the skill. It should be what [skill.Command] is given. Optional.
+	Skill *skill.Options
+	// Allow reports whether a read-only command may run without asking. By default
+	// all may. It is not asked about any other command.
+	Allow func(agcli.Operation) bool
+}
+
+// Command returns the command "setup", with the children check and remove. It is
+// served only on the command line.
+func Command(opts *Options) *agcli.Command {
+	if opts == nil {
+		opts = &Options{}
+	}
+	hostParam := agcli.Param{Help: "The program that runs the agent"}
+	return &agcli.Command{
+		Usage:    "setup " + hostOperand + " [--dir <project>] [--mcp]",
+		Summary:  "Install the skill and permission rules for an agent host",
+		Details:  "Read-only commands then run without asking, and gated ones ask. All else in the host's files is kept.",
+		Examples: []string{"setup claude-code", "setup codex --mcp --dry-run"},
+		Params: map[string]agcli.Param{
+			"host": hostParam,
+			"dir":  {Help: "The project's folder", Default: ".", MinLength: 1},
+			"mcp":  {Help: "Include the MCP server's entry; with remove, take out only that"},
+		},
+		Only: agcli.CLI, Safety: agcli.Confirm, Idempotent: true,
+		Plan: opts.planInstall, Handler: agcli.Func(carryOut),
+		Commands: []*agcli.Command{{
+			Usage: "check " + hostOperand, Summary: "Fail if the host's set-up is out of date",
+			Params: map[string]agcli.Param{"host": hostParam},
+			Safety: agcli.ReadOnly, Standalone: true, Handler: agcli.Func(opts.check),
+		}, {
+			Usage: "remove " + hostOperand, Summary: "Take out what setup added",
+			Params: map[string]agcli.Param{"host": hostParam},
+			Safety: agcli.Confirm, Idempotent: true, Plan: planRemoval, Handler: agcli.Func(carryOut),
+		}},
+	}
+}
+
+func (o *Options) planInstall(ctx context.Context, c *agcli.Call) (any, error) {
+	return o.install(ctx, c)
+}
+
+// install returns the plan that brings a project up to date.
+func (o *Options) install(ctx context.Context, c *agcli.Call) (*plan, error) {
+	p, err := newPlan(c)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := rulesOf(ctx, c.App, p.host, o.Allow)
+	if err != nil {
+		return nil, err
+	}
+	p.Notes = rules.notes()
+	if err := p.setEntries(p.host.rulesFile, rules.entries()); err != nil {
+		return nil, err
+	}
+	if c.Bool("mcp") || p.record.Files[p.host.serversFile] != nil {
+		server, err := serverEntry(ctx, c, p.Host)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.setEntries(p.host.serversFile, []entry{server}); err != nil {
+			return nil, err
+		}
+	}
+	name, files, err := skill.Files(ctx, c.App, o.Skill)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.setSkill(name, files); err != nil {
+		return nil, err
+	}
+	return p, p.finish()
+}
+
+func planRemoval(_ context.Context, c *agcli.Call) (any, error) {
+	p, err := newPlan(c)
+	if err != nil {
+		return nil, err
+	}
+	if p.recordFile.missing {
+		p.note("Nothing is removed, since there is no record of a set-up in %s.", p.host.recordFile)
+	}
+	if err := p.setEntries(p.host.serversFile, nil); err != nil {
+		return nil, err
+	}
+	if c.Bool("mcp") {
+		return p, p.finish()
+	}
+	if err := p.setEntries(p.host.rulesFile, nil); err != nil {
+		return nil, err
+	}
+	if err := p.removeSkill(); err != nil {
+		return nil, err
+	}
+	return p, p.finish()
+}
+
+func carryOut(_ context.Context, c *agcli.Call) (any, error) {
+	p := c.Plan.(*plan)
+	return p, p.apply()
+}
+
+func (o *Options) check(ctx context.Context, c *agcli.Call) (any, error) {
+	p, err := o.install(ctx, c)
+	if err != nil || len(p.Changes) == 0 {
+		return p, err
+	}
+	var paths []string
+	for _, change := range p.Changes {
+		paths = append(paths, change.File)
+	}
+	args := map[string]any{"host": p.Host, "dir": c.String("dir")}
+	if c.Bool("mcp") {
+		args["mcp"] = true
+	}
+	c.Suggest(agcli.Action{Op: strings.TrimSuffix(c.Op, " check"), Args: args})
+	return nil, &agcli.Error{
+		Code: "SETUP_STALE", Message: "the set-up is out of date in " + strings.Join(paths, ", "),
+		Fix: "Run setup again; data.changes shows what it would do.", Data: p,
+	}
+}
