@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 		run := map[string]func(){
 			"shop":     func() { shop(nil).Main() },
 			"shop-mcp": func() { mcp.Main(shop(nil), nil) },
+			"bins":     func() { bins(nil).Main() },
 			"wide":     func() { wide(200).Main() },
 			"proxy": func() {
 				mounting(mcp.Remote{Command: self("remote", os.Getenv("REMOTE_MODE"), os.Getenv("REMOTE_PIDS"))}).Main()

@@ -99,8 +99,10 @@ func stdioEntry(ctx context.Context, c *agcli.Call, host hosts.Host, ownBinary b
 			args = append(args, p.Flags[0]+"="+text)
 		}
 	}
-	if c.Bool("read-only") {
-		args = append(args, "--read-only")
+	for _, name := range []string{"read-only", "ask-person"} {
+		if c.Bool(name) {
+			args = append(args, "--"+name)
+		}
 	}
 	if c.Has("max-tools") {
 		args = append(args, "--max-tools="+c.String("max-tools"))
@@ -139,7 +141,7 @@ func httpEntry(c *agcli.Call, opts Options, pins []pin) (*hosts.Server, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(pins) > 0 || c.Has("max-tools") || c.Bool("read-only") || len(allowed) > 0:
+	case len(pins) > 0 || c.Has("max-tools") || c.Bool("read-only") || c.Bool("ask-person") || len(allowed) > 0:
 		return nil, badFlag("an entry for HTTP only connects, so it can't carry the server's flags", "Give only --http and --no-auth here, and the rest where the server is started.")
 	case port == "0":
 		return nil, badFlag("a client can't connect to port 0", "Give --http the port that the server listens on.")

@@ -95,18 +95,22 @@ func (s *server) handler(opts Options) http.Handler {
 			http.Error(w, "This server takes only POST.", http.StatusMethodNotAllowed)
 			return
 		}
-		servePost(escapingResponse(w), r, transport)
+		s.servePost(escapingResponse(w), r, transport)
 	})
 }
 
 // servePost answers a request that has passed the guards.
-func servePost(w http.ResponseWriter, r *http.Request, transport http.Handler) {
+func (s *server) servePost(w http.ResponseWriter, r *http.Request, transport http.Handler) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		writeAnswer(w, http.StatusRequestEntityTooLarge, invalidRequest(nil, messageTooLarge))
 		return
 	} else if err != nil {
 		writeAnswer(w, http.StatusBadRequest, invalidRequest(nil, "the message broke off"))
+		return
+	}
+	if s.takeResponse(r.Context(), body) {
+		w.WriteHeader(http.StatusAccepted)
 		return
 	}
 	w, end := keepAlive(w, r)
@@ -118,6 +122,7 @@ func servePost(w http.ResponseWriter, r *http.Request, transport http.Handler) {
 		label = rand.Text()
 	}
 	scope := clientScope{id: strconv.Quote(agcli.Principal(ctx)) + label, header: w.Header()}
+	scope.live, _ = w.(*liveResponse)
 	r = r.WithContext(context.WithValue(ctx, clientScopeKey{}, scope))
 	if isBatch(body) {
 		serveBatch(w, r, body, transport)
@@ -133,7 +138,8 @@ func servePost(w http.ResponseWriter, r *http.Request, transport http.Handler) {
 type clientScope struct {
 	mcpgo.ClientSession
 	id     string
-	header http.Header // of the response
+	header http.Header   // of the response
+	live   *liveResponse // nil if the response can't be a stream
 }
 
 type clientScopeKey struct{}

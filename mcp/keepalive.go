@@ -52,13 +52,17 @@ func keepAlive(w http.ResponseWriter, r *http.Request) (_ http.ResponseWriter, e
 	return live, live.end
 }
 
+func streamHeader() http.Header {
+	return http.Header{"Content-Type": {eventStream}, "Cache-Control": {"no-cache"}}
+}
+
 func (l *liveResponse) beat() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ended {
 		return
 	}
-	l.start(http.StatusOK, http.Header{"Content-Type": {eventStream}, "Cache-Control": {"no-cache"}})
+	l.start(http.StatusOK, streamHeader())
 	if l.streaming {
 		_, _ = io.WriteString(l.w, ":\n\n") // The request's context tells of a lost connection.
 		l.flusher.Flush()
@@ -102,10 +106,15 @@ func (l *liveResponse) Write(message []byte) (int, error) {
 	if !l.streaming || l.header.Get("Content-Type") == eventStream {
 		return l.w.Write(message)
 	}
-	if _, err := fmt.Fprintf(l.w, "event: message\ndata: %s\n\n", bytes.TrimSpace(message)); err != nil {
+	if err := l.writeEvent(message); err != nil {
 		return 0, err
 	}
 	return len(message), nil
+}
+
+func (l *liveResponse) writeEvent(message []byte) error {
+	_, err := fmt.Fprintf(l.w, "event: message\ndata: %s\n\n", bytes.TrimSpace(message))
+	return err
 }
 
 func (l *liveResponse) Flush() {

@@ -45,6 +45,10 @@ type Options struct {
 	// seconds for a read-only one, so that an endless stream answers before common
 	// clients give up, and 15 minutes for one that writes.
 	StreamTimeout time.Duration
+	// AskPerson makes the server ask a person, through the client, before it runs a
+	// confirmed call of a command that needs confirmation. A client that can't ask
+	// is refused. The flag --ask-person also turns it on.
+	AskPerson bool
 
 	// Authenticate names the caller of an HTTP request, for [agcli.Principal]. By
 	// default a request must bear the token in $<NAME>_MCP_TOKEN, and its principal
@@ -88,7 +92,7 @@ func Main(app *agcli.App, opts *Options) {
 
 func command(opts Options, ownBinary bool) *agcli.Command {
 	return &agcli.Command{
-		Usage:   "mcp [--http <addr> [--no-auth | --allow-host <host>...]] [--max-tools <n>] [--read-only]",
+		Usage:   "mcp [--http <addr> [--no-auth | --allow-host <host>...]] [--max-tools <n>] [--read-only] [--ask-person]",
 		Summary: "Serve the commands as MCP tools",
 		Details: "Speaks on standard input and output until the input ends. App-wide flags hold for every call.",
 		Only:    agcli.CLI, Standalone: true, Server: true,
@@ -98,6 +102,7 @@ func command(opts Options, ownBinary bool) *agcli.Command {
 			"allow-host": {Help: "A name by which clients reach the server"},
 			"max-tools":  {Help: "Above this many tools, list a few that search and call them", Type: "integer", Min: "0"},
 			"read-only":  {Help: "Serve only the commands that change nothing"},
+			"ask-person": {Help: "Have the client ask a person before each confirmed call"},
 		},
 		Handler:  agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) { return serve(ctx, c, opts) }),
 		Commands: []*agcli.Command{configCommand(opts, ownBinary)},
@@ -111,6 +116,9 @@ func serve(ctx context.Context, c *agcli.Call, opts Options) (any, error) {
 	if c.Bool("read-only") {
 		c.App = c.App.Clone()
 		c.App.ReadOnly = true
+	}
+	if c.Bool("ask-person") {
+		opts.AskPerson = true
 	}
 	pins, err := pinsOf(ctx, c)
 	if err != nil {

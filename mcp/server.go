@@ -40,6 +40,9 @@ type server struct {
 	outputs      *outputServer
 	profile      agcli.Profile // as it was when the server started
 
+	asksPerson bool
+	questions  sync.Map // has a channel for the response to each open question, by its questionKey
+
 	mounts sync.Map // has each *mount that a call has used as a key
 
 	// stopping cancels the calls while their connections are still open for the answers. It may be nil.
@@ -66,6 +69,10 @@ func newServer(ctx context.Context, app *agcli.App, opts Options, pins []pin, st
 		about += "\nThese groups of commands failed to load and are missing: " + strings.Join(broken, ", ") + "."
 	}
 	hooks := &mcpgo.Hooks{}
+	s.asksPerson = opts.AskPerson
+	if s.asksPerson {
+		hooks.AddAfterInitialize(noteForms)
+	}
 	s.proto = mcpgo.NewMCPServer(app.Name, version(app), mcpgo.WithInstructions(about), mcpgo.WithHooks(hooks),
 		mcpgo.WithToolCapabilities(false), mcpgo.WithResourceCapabilities(false, false))
 	s.proto.AddResourceTemplate(outputTemplate(), s.outputs.read)

@@ -27,8 +27,9 @@ const (
 // server, which cancels the calls in flight when the input ends, reads lines of
 // any length, and may send progress after a result.
 type stdioSession struct {
-	server  *server
-	version atomic.Pointer[string]
+	server     *server
+	version    atomic.Pointer[string]
+	showsForms atomic.Bool
 
 	queue    chan *request
 	workers  int          // belongs to the reader
@@ -175,7 +176,7 @@ func (c *stdioSession) dispatch(ctx context.Context, message []byte, reply func(
 		reply(nil)
 		return
 	default:
-		if !c.register(nil) {
+		if c.server.takeResponse(ctx, message) || !c.register(nil) {
 			reply(nil)
 			return
 		}

@@ -26,6 +26,10 @@ type toolCall struct {
 	progressToken proto.ProgressToken
 	output        atomic.Pointer[string] // the URI of the last output that was cut
 
+	// From protocol 2026-07-28 on, a question is the call's result, and its answer comes with a retry.
+	question *proto.CallToolResult
+	retry    proto.MultiRoundTripParams
+
 	mu       sync.Mutex
 	attached []agcli.SavedFile // files beside the result
 }
@@ -58,6 +62,7 @@ type runner func(context.Context, *toolCall, json.RawMessage) agcli.Envelope
 func (s *server) addTool(definition proto.Tool, run runner) {
 	s.proto.AddTool(definition, func(ctx context.Context, req proto.CallToolRequest) (*proto.CallToolResult, error) {
 		c := &toolCall{server: s, version: cmp.Or(mcpgo.RequestProtocolVersion(ctx), req.Header.Get(proto.HeaderProtocolVersion))}
+		c.retry = req.Params.MultiRoundTripParams
 		if meta := req.Params.Meta; meta != nil {
 			c.progressToken = meta.ProgressToken
 		}
@@ -81,6 +86,9 @@ func (s *server) runTool(ctx context.Context, c *toolCall, run runner, args json
 		defer context.AfterFunc(s.stopping, func() { cancel(context.Cause(s.stopping)) })()
 	}
 	envelope := run(context.WithValue(ctx, toolCallKey{}, c), c, args)
+	if c.question != nil {
+		return c.question, nil
+	}
 	result = &proto.CallToolResult{
 		Content:              []proto.Content{proto.NewTextContent(string(envelope.JSON))},
 		RawStructuredContent: envelope.JSON, IsError: !envelope.OK,
@@ -106,8 +114,16 @@ func (s *server) request(ctx context.Context, c *toolCall, op string, args json.
 	}}
 }
 
-// invoke runs a command.
+// invoke runs a command, with a person's approval if it needs that.
 func (s *server) invoke(ctx context.Context, c *toolCall, t *tool, args json.RawMessage) agcli.Envelope {
+	if s.asksPerson && t.Safety >= agcli.Confirm {
+		return s.invokeApproved(ctx, c, t, args)
+	}
+	return s.invokeNow(ctx, c, t, args)
+}
+
+// invokeNow runs a command.
+func (s *server) invokeNow(ctx context.Context, c *toolCall, t *tool, args json.RawMessage) agcli.Envelope {
 	req := s.request(ctx, c, t.Op, t.fromClient(args))
 	req.Fixed = s.fixed
 	req.Tool = s.toolCallFor

@@ -1,0 +1,194 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	proto "github.com/mark3labs/mcp-go/mcp"
+	mcpgo "github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/jsonw"
+)
+
+const (
+	// approvalTime is how long a person has to answer.
+	approvalTime = 10 * time.Minute
+	// maxQuestion is more text than a person would read. A question is never cut.
+	maxQuestion = 256 << 10
+	// approvalKey names both the question and the one field of its form.
+	approvalKey = "approve"
+	// The form has a field because some clients accept an empty form by themselves.
+	approvalForm = `{"type":"object","properties":{"` + approvalKey + `":{"type":"boolean","title":"Run it","default":false}},"required":["` + approvalKey + `"]}`
+)
+
+var (
+	errCannotAsk   = errors.New("this client can't ask a person")
+	errNotApproved = errors.New("the person did not approve")
+	// errAskedInResult says that the question is the call's result, and the client will call again.
+	errAskedInResult = errors.New("the person has not answered yet")
+)
+
+// invokeApproved runs a gated command, but only once a person has approved it.
+//
+// The call is first made without its confirmation. That answers all that needs none,
+// such as a dry run or a mistake. Otherwise the gate's refusal has what to show.
+func (s *server) invokeApproved(ctx context.Context, c *toolCall, t *tool, args json.RawMessage) agcli.Envelope {
+	unconfirmed := withMember(args, "confirm", "false")
+	refusal := s.invokeNow(ctx, c, t, unconfirmed)
+	confirmed := gjson.GetBytes(args, "confirm").Bool() && (t.Safety < agcli.Dangerous || gjson.GetBytes(args, "yes").Bool())
+	if refusal.ExitCode != agcli.ExitConfirm || !confirmed {
+		return refusal
+	}
+	whole := refusal
+	if isCut(refusal) && slices.ContainsFunc(t.Reserved, func(in agcli.Input) bool { return in.Name == "full" }) {
+		whole = s.invokeNow(ctx, c, t, withMember(unconfirmed, "full", "true"))
+	}
+	question, digest, err := s.questionFor(t, whole)
+	if err == nil {
+		err = s.askPerson(ctx, c, question)
+	}
+	if err != nil {
+		return withoutApproval(refusal, err)
+	}
+	if digest != "" {
+		args = withMember(args, "if-plan", jsonw.String(digest))
+	}
+	return s.invokeNow(ctx, c, t, args)
+}
+
+func isCut(refusal agcli.Envelope) bool {
+	return gjson.GetBytes(refusal.JSON, "data.truncated").Exists()
+}
+
+// withMember returns the arguments with one of them set. What is no object is left for the core to refuse.
+func withMember(args json.RawMessage, key, value string) json.RawMessage {
+	given := gjson.ParseBytes(args)
+	if !given.IsObject() && given.Type != gjson.Null {
+		return args
+	}
+	changed := jsonw.Object()
+	if given.IsObject() {
+		for name, member := range given.ForEach {
+			if name.Str != key {
+				changed.Raw(name.Str, member.Raw)
+			}
+		}
+	}
+	changed.Raw(key, value)
+	return json.RawMessage(changed.End('}'))
+}
+
+// questionFor returns the text that shows a refused call to a person, and the digest of its plan, if it has one.
+func (s *server) questionFor(t *tool, refusal agcli.Envelope) (question, digest string, err error) {
+	envelope := gjson.ParseBytes(refusal.JSON)
+	action := envelope.Get("next_actions.0.arguments")
+	if s.searchApp != nil {
+		action = action.Get("arguments")
+	}
+	digest = action.Get("if-plan").Str
+	if refusal.ExitCode != agcli.ExitConfirm || isCut(refusal) || !envelope.Get("data.arguments").Exists() || t.Plan && digest == "" {
+		return "", "", errors.New("the call can't be shown in full")
+	}
+
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "Run %s %s?", s.app.Name, t.Op)
+	if t.Safety == agcli.Dangerous {
+		text.WriteString(" It is dangerous.")
+	}
+	text.WriteString("\n" + t.Summary)
+	for _, part := range []string{"Arguments", "Plan"} { // As JSON, no value can pass for a part of the question.
+		if value := envelope.Get("data." + strings.ToLower(part)); value.Exists() {
+			text.WriteString("\n\n" + part + ":\n")
+			_ = json.Indent(&text, []byte(value.Raw), "", "  ") // An envelope is valid JSON.
+		}
+	}
+	if text.Len() > maxQuestion {
+		return "", "", errors.New("its arguments and plan are over 256 KiB, too long to show")
+	}
+	return text.String(), digest, nil
+}
+
+// askPerson returns nil if a person has approved what the question shows.
+func (s *server) askPerson(ctx context.Context, c *toolCall, question string) error {
+	form := proto.ElicitationParams{Message: question, RequestedSchema: json.RawMessage(approvalForm)}
+	info := mcpgo.RequestProtocolInfoFromContext(ctx)
+	if info == nil || !info.Modern {
+		answer, err := s.elicit(ctx, form)
+		if err != nil {
+			return err
+		}
+		return approvalIn(answer)
+	}
+
+	// From protocol 2026-07-28 on, the client repeats the call with the answer.
+	if info.ClientCapabilities == nil || !showsForms(*info.ClientCapabilities) {
+		return errCannotAsk
+	}
+	subject := []byte(jsonw.Strings([]string{approvalKey, agcli.Principal(ctx), question}))
+	if answer := mcpgo.ElicitationResponse(c.retry.InputResponses, approvalKey); answer != nil {
+		err := approvalIn(gjson.Parse(jsonw.Plain(answer)))
+		if err != nil || s.outputs.vouchesFor(c.retry.RequestState, subject) {
+			return err
+		}
+	}
+	c.question = mcpgo.NewInputRequestBuilder(s.outputs.vouch(subject)).Elicit(approvalKey, form).ToolResult()
+	return errAskedInResult
+}
+
+// showsForms reports whether a client can ask with a form. One that names no mode can.
+func showsForms(client proto.ClientCapabilities) bool {
+	modes := client.Elicitation
+	return modes != nil && (modes.Form != nil || modes.URL == nil)
+}
+
+func approvalIn(answer gjson.Result) error {
+	if answer.Get("action").Str != string(proto.ElicitationResponseActionAccept) || answer.Get("content."+approvalKey).Type != gjson.True {
+		return errNotApproved
+	}
+	return nil
+}
+
+// vouch returns a ticket that shows, for a while, that this server has asked about a subject.
+func (o *outputServer) vouch(subject []byte) string {
+	expires := binary.AppendVarint(nil, o.now().Add(approvalTime).Unix())
+	return base64.RawURLEncoding.EncodeToString(o.seal.Seal(nil, nil, expires, subject))
+}
+
+func (o *outputServer) vouchesFor(ticket string, subject []byte) bool {
+	sealed, badText := base64.RawURLEncoding.DecodeString(ticket)
+	content, badSeal := o.seal.Open(nil, nil, sealed, subject)
+	expires, _ := binary.Varint(content)
+	return badText == nil && badSeal == nil && o.now().Unix() <= expires
+}
+
+// withoutApproval turns the gate's refusal into a denial that no argument overcomes.
+func withoutApproval(refusal agcli.Envelope, cause error) agcli.Envelope {
+	code, fix := "APPROVAL_UNAVAILABLE", "This server needs a person's approval. Tell the user, who can run the command in a terminal."
+	if errors.Is(cause, errNotApproved) {
+		code, fix = "NOT_APPROVED", "Don't call again unless the user asks for it."
+	}
+	failure := jsonw.Object()
+	failure.Text("message", "nothing was done, since "+cause.Error())
+	failure.Text("code", code)
+	failure.Raw("retryable", "false")
+	replaced := map[string]string{
+		"exit_code": fmt.Sprint(int(agcli.ExitDenied)), "error": failure.End('}'), "fix": jsonw.String(fix), "next_actions": "[]",
+	}
+	denial := jsonw.Object()
+	jsonw.Each(string(refusal.JSON), func(key, value string) bool {
+		denial.Raw(key, cmp.Or(replaced[key], value))
+		return true
+	})
+	return agcli.Envelope{JSON: json.RawMessage(denial.End('}')), ExitCode: agcli.ExitDenied}
+}
