@@ -71,6 +71,16 @@ func namedProfile(c *agcli.Call) (string, error) {
 	return name, nil
 }
 
+// readNamed returns the file, and what [namedProfile] does.
+func (s store) readNamed(c *agcli.Call) (*file, string, error) {
+	name, err := namedProfile(c)
+	if err != nil {
+		return nil, "", err
+	}
+	f, err := s.read(c)
+	return f, name, err
+}
+
 // A listing is the result of "config list".
 type listing struct {
 	File     string    `json:"file"`
@@ -80,11 +90,7 @@ type listing struct {
 }
 
 func (s store) list(ctx context.Context, c *agcli.Call) (any, error) {
-	name, err := namedProfile(c)
-	if err != nil {
-		return nil, err
-	}
-	f, err := s.read(c)
+	f, name, err := s.readNamed(c)
 	if err != nil {
 		return nil, err
 	}
@@ -117,11 +123,7 @@ type shownEntry struct {
 }
 
 func (s store) show(ctx context.Context, c *agcli.Call) (any, error) {
-	name, err := namedProfile(c)
-	if err != nil {
-		return nil, err
-	}
-	f, err := s.read(c)
+	f, name, err := s.readNamed(c)
 	if err != nil {
 		return nil, err
 	}

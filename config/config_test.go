@@ -184,3 +184,11 @@ func TestARequestCannotChooseTheProfile(t *testing.T) {
 	assert.Equal(t, agcli.ExitDenied, invoke("db ping", `{"profile":"dev"}`).ExitCode)
 	assert.Equal(t, agcli.ExitUsage, invoke("config list", `{}`).ExitCode)
 }
+
+func TestStateGetsTheProfileAndSurvivesABadOne(t *testing.T) {
+	for text, want := range map[string]string{twoProfiles: `"region":"eu"`, "[oops": "the state is not shown"} {
+		u := newUser(t, text)
+		u.app.State = report
+		assert.Contains(t, agclitest.New(t, u.app).Run().OK().Stdout, want)
+	}
+}

@@ -89,6 +89,9 @@ func (k key) explainUnknown(known []key) (message, fix string) {
 	}
 	message = quoted + " is no flag that a profile can set"
 	meant := named(k.name(), known)
+	if len(k) == 1 && meant != nil {
+		message = quoted + " needs the path of its command before it"
+	}
 	if near := nearest.Of(k.String(), whole); meant == nil && near != "" {
 		meant = []string{near}
 	}
