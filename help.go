@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -324,7 +325,7 @@ func (h *helpResult) listPage(total int, entryAt func(int) helpEntry) ([]helpEnt
 	return entries, paging
 }
 
-// search lists the commands that have the most words of the query, the best first.
+// search lists the commands that fit the query best, the best first.
 func (h *helpResult) search(ctx context.Context) (*searchHelp, *Error) {
 	s, query := h.session, h.inv.args.Flag(flagSearch)
 	if len(search.Words(query)) > search.MaxWords {
@@ -337,7 +338,7 @@ func (h *helpResult) search(ctx context.Context) (*searchHelp, *Error) {
 			return
 		}
 		cmd := t.command()
-		if err != nil && cmd.Load != nil {
+		if err != nil && cmd.Load != nil && !errors.Is(err, errors.ErrUnsupported) { // That one has nothing below it.
 			s.warn("not searched: " + err.Message)
 		}
 		targets = append(targets, t)
@@ -345,12 +346,7 @@ func (h *helpResult) search(ctx context.Context) (*searchHelp, *Error) {
 			Name: t.op + " " + strings.Join(cmd.Aliases, " "), Summary: cmd.Summary, Rest: cmd.Details + " " + t.usageLine(),
 		})
 	})
-	hits := search.Rank(texts, query)
-	mostWords := 0
-	for _, hit := range hits {
-		mostWords = max(mostWords, hit.Words)
-	}
-	hits = slices.DeleteFunc(hits, func(hit search.Hit) bool { return hit.Words < mostWords })
+	hits := search.Best(search.Rank(texts, query))
 
 	help := &searchHelp{Query: s.secrets().Text(query)}
 	help.Commands, help.helpPaging = h.listPage(len(hits), func(i int) helpEntry {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/agcli-go/agcli/internal/nearest"
 )
@@ -26,117 +25,150 @@ type Entry struct {
 type Hit struct {
 	// Index is the entry's place in the list that was searched.
 	Index int
-	// Words is how many different words of the query it has.
-	Words int
 
 	score float64
 }
 
-// What a word of the query is worth, by where an entry has it.
+// What a word of the query is worth, if it is 1 in a name or a summary.
 const (
-	inName    = 4.0
-	inSummary = 2.0
-	inRest    = 0.5
+	inRest  = 0.3 // in the other text
+	related = 0.7 // as another word that is close to it
 )
 
-// Words returns the words of a text in lower case.
-func Words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
-}
-
-// Rank returns the entries that have any word of the query, the best first. A
-// word counts for more the fewer entries have it, and a plural is the same word
-// as its singular. A word that no entry has is tried as a part of a word, and
-// then as a typo of a name. A query without words matches every entry.
+// Rank returns the entries that have any word of the query, the best first. An entry
+// is better the more of the query it has, and the less else its name and summary say.
+// A word counts for more the fewer entries have it. A query without words matches
+// every entry.
 func Rank(entries []Entry, query string) []Hit {
-	wanted := stems(query)
-	slices.Sort(wanted)
-	wanted = slices.Compact(wanted)
-
-	documents := make([]document, len(entries))
 	hits := make([]Hit, len(entries))
-	for i, e := range entries {
-		documents[i] = document{stems(e.Name), stems(e.Summary), stems(e.Rest)}
+	for i := range hits {
 		hits[i].Index = i
 	}
+	wanted := terms(withoutFillers(Words(query)))
 	if len(wanted) == 0 {
 		return hits
 	}
+
+	x := newIndex(entries)
+	asked := map[string]float64{} // how close each term is to any word of the query
 	for _, word := range wanted {
-		weights, users := weigh(documents, word)
-		rarity := math.Log(1 + float64(len(entries))/float64(max(1, users)))
-		for i, weight := range weights {
-			if weight > 0 {
-				hits[i].Words++
-				hits[i].score += weight * rarity
-			}
+		matches := x.match(word)
+		users := 0.0
+		worth := make([]float64, len(entries))
+		for i, d := range x.documents {
+			worth[i] = max(closest(d.name, matches), closest(d.summary, matches), inRest*closest(d.rest, matches))
+			users += worth[i]
+		}
+		for i := range hits {
+			hits[i].score += worth[i] * x.rarity(users)
+		}
+		for term, closeness := range matches {
+			asked[term] = max(asked[term], closeness)
 		}
 	}
-	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Words == 0 })
+	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.score == 0 })
+	for i, hit := range hits {
+		d := x.documents[hit.Index]
+		hits[i].score *= 1 + x.share(d.name, asked) + x.share(d.summary, asked)
+	}
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.score, a.score) })
 	return hits
 }
 
-// A document is an entry as stems.
+// Best returns those of the ranked hits that come near the first, for a short answer.
+func Best(hits []Hit) []Hit {
+	const near = 0.6
+	end := slices.IndexFunc(hits, func(h Hit) bool { return h.score < near*hits[0].score })
+	if end < 0 {
+		return hits
+	}
+	return hits[:end]
+}
+
+// A document is an entry as terms.
 type document struct{ name, summary, rest []string }
 
-// weigh returns what a word is worth to each document, and how many have it.
-func weigh(documents []document, word string) (weights []float64, users int) {
-	whole := func(other string) bool { return other == word }
-	part := func(other string) bool { return len(word) >= 3 && strings.Contains(other, word) }
-	typo := func(other string) bool { return len(word) >= 4 && nearest.Of(word, []string{other}) != "" }
-	weights = make([]float64, len(documents))
-	for attempt, matches := range []func(string) bool{whole, part, typo} {
-		for i, d := range documents {
-			if attempt == 2 { // A typo of any word in a text would match by chance.
-				d = document{name: d.name}
-			}
-			weights[i] = inName*share(d.name, matches) + inSummary*share(d.summary, matches) + inRest*share(d.rest, matches)
-			if weights[i] > 0 {
-				users++
-			}
-		}
-		if users > 0 {
-			break
-		}
-	}
-	return weights, users
+// An index holds the entries of one search.
+type index struct {
+	documents []document
+	// users has every term, with the number of entries that have it. A name and a
+	// summary count half each, and the other text doesn't.
+	users map[string]float64
 }
 
-// share returns 0 if no word matches, and otherwise more the fewer words there
-// are: "Delete a repository" says more about "delete" than a long sentence does.
-func share(words []string, matches func(string) bool) float64 {
-	if !slices.ContainsFunc(words, matches) {
+func newIndex(entries []Entry) *index {
+	x := &index{users: map[string]float64{}}
+	for _, e := range entries {
+		d := document{terms(Words(e.Name)), terms(withoutFillers(Words(e.Summary))), terms(withoutFillers(Words(e.Rest)))}
+		x.documents = append(x.documents, d)
+		for _, term := range slices.Concat(d.name, d.summary) {
+			x.users[term] += 0.5
+		}
+		for _, term := range d.rest {
+			if _, known := x.users[term]; !known {
+				x.users[term] = 0
+			}
+		}
+	}
+	return x
+}
+
+func (x *index) rarity(users float64) float64 {
+	return math.Log(1 + float64(len(x.documents))/max(1, users))
+}
+
+// match returns the terms that a word of the query may mean, each with how close it
+// is: the word itself, a verb for the same action, and a longer or shorter form such
+// as "repository" for "repo". A word that means none is tried as a part of a word,
+// and then as a typo of a name.
+func (x *index) match(word string) map[string]float64 {
+	const shortestForm = 3
+	matches := map[string]float64{}
+	action := actionOf(word)
+	for term := range x.users {
+		isForm := min(len(term), len(word)) >= shortestForm && (strings.HasPrefix(term, word) || strings.HasPrefix(word, term))
+		if term == word {
+			matches[term] = 1
+		} else if isForm && action == "" || action != "" && actionOf(term) == action {
+			matches[term] = related
+		}
+	}
+	if len(matches) > 0 || len(word) < 3 {
+		return matches
+	}
+	for term := range x.users {
+		if strings.Contains(term, word) {
+			matches[term] = related
+		}
+	}
+	if len(matches) > 0 || len(word) < 4 {
+		return matches
+	}
+	for _, d := range x.documents { // A typo of any word in a text would match by chance.
+		if term := nearest.Of(word, d.name); term != "" {
+			matches[term] = related
+		}
+	}
+	return matches
+}
+
+func closest(terms []string, matches map[string]float64) (closeness float64) {
+	for _, term := range terms {
+		closeness = max(closeness, matches[term])
+	}
+	return closeness
+}
+
+// share returns how much of what some terms say was asked for, from 0 to 1.
+func (x *index) share(terms []string, asked map[string]float64) float64 {
+	var part, whole float64
+	for _, term := range terms {
+		rarity := x.rarity(x.users[term])
+		part += rarity * asked[term]
+		whole += rarity
+	}
+	if whole == 0 {
 		return 0
 	}
-	return 1 / math.Sqrt(float64(len(words)))
-}
-
-func stems(text string) []string {
-	words := Words(text)
-	for i, word := range words {
-		words[i] = stem(word)
-	}
-	return words
-}
-
-// stem returns the same text for an English noun and its plural. That text need
-// not be a word: "release" and "releases" give "releas".
-func stem(word string) string {
-	if len(word) <= 3 {
-		return word
-	}
-	if !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us") {
-		word = strings.TrimSuffix(word, "s")
-	}
-	if len(word) <= 3 {
-		return word
-	}
-	word = strings.TrimSuffix(word, "e")
-	if start, ok := strings.CutSuffix(word, "y"); ok {
-		return start + "i"
-	}
-	return word
+	return part / whole
 }

@@ -32,5 +32,28 @@ func TestRank(t *testing.T) {
 		}
 		assert.Equal(t, want, got, query)
 	}
-	assert.Equal(t, 2, search.Rank(entries, "list keys key")[0].Words)
+}
+
+func TestPlainLanguage(t *testing.T) {
+	entries := []search.Entry{
+		{Name: "repos create-dispatch", Summary: "Create a dispatch event", Rest: "It triggers a webhook on a repository of the user."},
+		{Name: "repos create-webhook", Summary: "Create a repository webhook"},
+		{Name: "repos update", Summary: "Update a repository"},
+		{Name: "containers list", Summary: "List containers"},
+		{Name: "containers stop", Summary: "Stop a container"},
+		{Name: "alerts on", Summary: "Enable alerts"},
+	}
+	for query, want := range map[string][]int{
+		"create a webhook on a repository": {1},
+		"edit my repo":                     {2},
+		"which container was stopped":      {4},
+		"listing":                          {3},
+		"on":                               {5},
+	} {
+		var got []int
+		for _, hit := range search.Best(search.Rank(entries, query)) {
+			got = append(got, hit.Index)
+		}
+		assert.Equal(t, want, got, query)
+	}
 }
