@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/agcli-go/agcli v0.0.0-20261231072843-4a8cf7fa4c2a
 	github.com/alecthomas/kong v1.17.0
+	github.com/getkin/kin-openapi v0.154.0
 	github.com/mark3labs/mcp-go v1.10.0
 	github.com/spf13/cobra v1.10.2
 	github.com/stretchr/testify v1.12.1
@@ -14,6 +15,13 @@ require (
 )
 
 require (
+	github.com/go-openapi/jsonpointer v0.22.5 // indirect
+	github.com/go-openapi/swag/jsonname v0.25.5 // indirect
+	go.yaml.in/yaml/v4 v4.0.0 // indirect
+)
+
+require (
+	github.com/agcli-go/agcli/contrib/openapi v0.0.0-20261231072843-4a8cf7fa4c2a
 	github.com/dlclark/regexp2/v2 v2.5.1 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/google/jsonschema-go v0.4.2 // indirect
@@ -34,3 +42,5 @@ require (
 )
 
 replace github.com/agcli-go/agcli => ..
+
+replace github.com/agcli-go/agcli/contrib/openapi => ../contrib/openapi

@@ -90,15 +90,37 @@ func paired(b *testing.B, before, ours, peer func()) {
 	}
 }
 
+// allocated returns the bytes that f allocates.
+func allocated(f func()) float64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return float64(after.TotalAlloc - before.TotalAlloc)
+}
+
 // A first call among 500 operations, beside the library's load of the same description.
+// The body of the write refers to many of the schemas.
 func BenchmarkFirstCall(b *testing.B) {
-	for _, links := range []int{1, 10} {
-		b.Run(fmt.Sprint("links=", links), func(b *testing.B) {
-			description := large(links)
-			paired(b, runtime.GC, func() { start(b, description, "api group7 get-thing47 --id 1") }, func() {
-				_, err := openapi3.NewLoader().LoadFromData(description)
+	asYAML := large(10)
+	doc, err := openapi3.NewLoader().LoadFromData(asYAML)
+	require.NoError(b, err)
+	asJSON, err := doc.MarshalJSON()
+	require.NoError(b, err)
+	const read, write = "api group7 get-thing47 --id 1", "api group7 add-thing47 --name x --confirm"
+	for _, c := range []struct {
+		name        string
+		description []byte
+		line        string
+	}{{"JSON/read", asJSON, read}, {"JSON/write", asJSON, write}, {"YAML/read", asYAML, read}} {
+		b.Run(c.name, func(b *testing.B) {
+			ours := func() { start(b, c.description, c.line) }
+			peer := func() {
+				_, err := openapi3.NewLoader().LoadFromData(c.description)
 				require.NoError(b, err)
-			})
+			}
+			paired(b, runtime.GC, ours, peer)
+			b.ReportMetric(allocated(ours)/allocated(peer), "bytes-ratio")
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"strconv"
@@ -29,9 +30,15 @@ type description struct {
 // members holds the parts of a JSON object or array as JSON, by key or position.
 type members map[string]string
 
-// membersOf splits valid JSON. Of two members with one key the last counts, and null
-// counts as absent.
+// membersOf splits an object whose keys are keywords, for which null counts as absent.
 func membersOf(doc string) members {
+	parts := split(doc)
+	maps.DeleteFunc(parts, func(_, raw string) bool { return raw == "null" })
+	return parts
+}
+
+// split returns all the parts of valid JSON. Of two members with one key the last counts.
+func split(doc string) members {
 	parts := members{}
 	if !isObject(doc) && !isArray(doc) {
 		return parts
@@ -43,9 +50,6 @@ func membersOf(doc string) members {
 			position++
 		}
 		parts[key] = raw
-		if raw == "null" {
-			delete(parts, key)
-		}
 	}
 	return parts
 }

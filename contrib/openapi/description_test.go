@@ -34,6 +34,19 @@ paths:
 	assert.Equal(t, `/x?a=1 {"b":2,"c":"3"}`, r.last().uri+" "+r.last().body)
 }
 
+func TestNameWithoutAValueStillCounts(t *testing.T) {
+	r := serve(t, spec(`
+components: {securitySchemes: {auth: {type: http, scheme: bearer}}}
+paths:
+  /a: {post: {description: , requestBody: {content: {application/json: }}}}
+  /b: {post: {requestBody: {content: {application/json: {schema: {properties: {name: }}}}}}}
+  /c: {get: {security: [{auth: }]}}`), nil)
+	r.run(0, "post-a --confirm --body [1]")
+	r.run(0, "post-b --confirm --name x")
+	assert.Equal(t, `{"name":"x"}`, r.last().body)
+	r.run(4, "get-c")
+}
+
 func TestNumbersInQuotes(t *testing.T) {
 	r := serve(t, one("get", "/x", `parameters: [{name: n, in: query, schema: {type: integer, minimum: "1", exclusiveMaximum: "1e1", maxLength: "2"}}]`), nil)
 	r.run(2, "op --n 0")

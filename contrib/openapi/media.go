@@ -58,7 +58,7 @@ type responses struct {
 // responses, so one that is faulty counts as not described.
 func (op *operation) readResponses(e *entry) error {
 	d := op.api.description
-	all := membersOf(e.spec["responses"])
+	all := split(e.spec["responses"])
 	r := &op.responses
 	r.statuses = slices.Sorted(maps.Keys(all))
 	var types []string
@@ -88,7 +88,7 @@ func (op *operation) readResponses(e *entry) error {
 func (d *description) typesOf(response members, e *entry) []string {
 	switch {
 	case !d.isSwagger():
-		return slices.Collect(maps.Keys(membersOf(response["content"])))
+		return slices.Collect(maps.Keys(split(response["content"])))
 	case e.spec["produces"] != "":
 		return e.spec.texts("produces")
 	case response["schema"] != "":

@@ -1,0 +1,117 @@
+package openapi
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
+)
+
+// An encoding is a way to write a body. Where a value suits several, the lowest is used.
+type encoding int
+
+const (
+	asJSON      encoding = iota
+	asOtherJSON          // such as a merge patch
+	asForm
+	asJSONPatch // It is a list of steps, which gives no flags for members.
+	asYAML      // A value is written as JSON, which is YAML too, and text as it is.
+	asText
+)
+
+// A format is a media type in which a body can be sent.
+type format struct {
+	mediaType string
+	encoding  encoding
+	schema    *openapi3.SchemaRef
+	kind      string             // the JSON type of the values that suit it, or "" for several
+	fields    openapi3.Encodings // the styles of a form's fields
+}
+
+// formatOf returns the format of a described media type, or nil if it can't be sent.
+func (a *api) formatOf(mediaType string, media *openapi3.MediaType) *format {
+	f := &format{mediaType: mediaType, schema: media.Schema, fields: media.Encoding}
+	s := a.shape(media.Schema)
+	switch t := essence(mediaType); {
+	case t == jsonType:
+		f.encoding = asJSON
+	case t == jsonPatchType:
+		f.encoding = asJSONPatch
+		if s.kind != "array" { // RFC 6902 says so, whatever the description does.
+			f.schema = openapi3.NewArraySchema().NewRef()
+		}
+	case (t == "*/*" || t == "application/*") && s.format != "binary", isWildcard(t) && isJSON(t):
+		f.encoding = asOtherJSON
+		f.mediaType = jsonType
+	case isWildcard(t):
+		return nil
+	case isJSON(t):
+		f.encoding = asOtherJSON
+	case t == formType && s.kind == "":
+		f.encoding = asForm
+		f.schema = (&openapi3.Schema{Type: &openapi3.Types{"object"}, AllOf: openapi3.SchemaRefs{media.Schema}}).NewRef()
+	case t == formType && s.kind == "object":
+		f.encoding = asForm
+	case strings.HasPrefix(t, "text/"):
+		f.encoding = asText
+		f.schema = openapi3.NewStringSchema().NewRef()
+	case strings.HasSuffix(t, "yaml"):
+		f.encoding = asYAML
+	default:
+		return nil
+	}
+	f.kind = a.shape(f.schema).kind
+	return f
+}
+
+// formatsOf returns the formats in which a body can be sent, the preferred one first.
+func (a *api) formatsOf(content openapi3.Content) (formats []*format) {
+	for _, mediaType := range slices.Sorted(maps.Keys(content)) {
+		if f := a.formatOf(mediaType, content[mediaType]); f != nil {
+			formats = append(formats, f)
+		}
+	}
+	slices.SortStableFunc(formats, func(f, g *format) int { return cmp.Compare(f.encoding, g.encoding) })
+
+	var kept []*format
+	for _, f := range formats {
+		isRepeated := slices.ContainsFunc(kept, func(g *format) bool { return g.mediaType == f.mediaType })
+		// Swagger gives one schema to all types, though an object can't be written as text.
+		isIdleText := f.encoding == asText && len(kept) > 0 && a.isStructured(a.shape(content[f.mediaType].Schema))
+		if !isRepeated && !isIdleText {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// fieldStyle says how a form writes one field. An object is JSON unless the
+// description gives it a style.
+func (f *format) fieldStyle(name string, structured bool) style {
+	field := cmp.Or(f.fields[name], &openapi3.Encoding{})
+	method := field.SerializationMethod()
+	styled := field.Style != "" || field.Explode != nil
+	return style{
+		name: name, in: inBody, kind: method.Style, explode: method.Explode, reserved: field.AllowReserved,
+		json: !styled && (structured || isJSON(field.ContentType)),
+	}
+}
+
+func (f *format) suits(value gjson.Result) bool {
+	switch f.kind {
+	case "object":
+		return value.IsObject()
+	case "array":
+		return value.IsArray()
+	case "string":
+		return value.Type == gjson.String
+	case "boolean":
+		return value.IsBool()
+	case "integer", "number":
+		return value.Type == gjson.Number
+	}
+	return true
+}
