@@ -95,7 +95,7 @@ func (op *operation) readMembers(s *shape) error {
 			if len(b.formats) == 1 && op.takesAsRepeat(inBody, name, member.description, in.required) {
 				continue
 			}
-			in.style = preferred.fieldStyle(name, member.kind == "object" || member.kind == "array" && a.shape(member.items).kind == "object")
+			in.style = preferred.fieldStyle(name, member.kind == "object" || a.listsObjects(member))
 			err = in.check()
 		}
 		if err := cmp.Or(err, a.define(in, member, "", true)); err != nil {

@@ -44,19 +44,21 @@ func TestDeepObjectInAUnion(t *testing.T) {
 	assert.Equal(t, "/customers?created=5", r.last().uri)
 }
 
-func TestOtherUnionsInAQuery(t *testing.T) {
+func TestOtherStructuresInAQuery(t *testing.T) {
 	r := serve(t, one("get", "/x", `parameters: [
 		{name: list, in: query, schema: {oneOf: [{type: string}, {type: array, items: {type: string}}]}},
 		{name: rows, in: query, style: deepObject, schema: {type: array, items: {anyOf: [{type: object}, {type: string}]}}},
 		{name: any, in: query, style: deepObject}, {name: types, in: query, style: deepObject, schema: {type: [object, integer]}},
+		{name: filters, in: query, schema: {type: array, items: {type: object}}},
 		{name: id, in: query, schema: {oneOf: [{type: integer}, {type: string}]}}]`), nil)
 	for args, want := range map[string]string{
-		"--list a":           "list=a",
-		`--list ["a","b"]`:   "list=a&list=b",
-		`--rows [{"a":1},2]`: "rows%5B0%5D%5Ba%5D=1&rows%5B1%5D=2",
-		`--any {"a":1}`:      "any%5Ba%5D=1",
-		`--types {"a":1}`:    "types%5Ba%5D=1",
-		`--id "a"`:           "id=%22a%22",
+		"--list a":            "list=a",
+		`--list ["a","b"]`:    "list=a&list=b",
+		`--rows [{"a":1},2]`:  "rows%5B0%5D%5Ba%5D=1&rows%5B1%5D=2",
+		`--filters [{"a":1}]`: "filters=%5B%7B%22a%22%3A1%7D%5D",
+		`--any {"a":1}`:       "any%5Ba%5D=1",
+		`--types {"a":1}`:     "types%5Ba%5D=1",
+		`--id "a"`:            "id=%22a%22",
 	} {
 		r.run(0, "op "+args)
 		assert.Equal(t, "/x?"+want, r.last().uri)

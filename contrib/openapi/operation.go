@@ -173,6 +173,9 @@ func (a *api) parameter(p *openapi3.Parameter) (*input, error) {
 		}
 		schema = cmp.Or(p.Content[mediaType].Schema, schema)
 	}
+	if p.In == openapi3.ParameterInQuery && p.Style == "" && a.listsObjects(a.shape(schema)) { // The default style can't write that.
+		st.json = true
+	}
 	if err := st.check(); err != nil {
 		return nil, err
 	}

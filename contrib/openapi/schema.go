@@ -181,6 +181,10 @@ func (c schemas) isStructured(s *shape) bool {
 	return false
 }
 
+func (c schemas) listsObjects(s *shape) bool {
+	return s.kind == "array" && c.shape(s.items).kind == "object"
+}
+
 // isEmpty reports whether a shape admits only an object without members.
 func (s *shape) isEmpty() bool {
 	return s.kind == "object" && s.closed && len(s.properties) == 0 && len(s.variants) == 0
