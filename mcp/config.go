@@ -114,9 +114,10 @@ func stdioEntry(ctx context.Context, c *agcli.Call, host hosts.Host, ownBinary b
 	return entry, nil
 }
 
-// forwardedVariables names the variables that the tools declare, and those with the app's prefix that
-// are set now, which a handler may read by itself, as for the place of its data.
-func forwardedVariables(ctx context.Context, app *agcli.App) (names []string) {
+// forwardedVariables names the read-only switch, the variables that the tools declare, and those with
+// the app's prefix that are set now, which a handler may read by itself, as for the place of its data.
+func forwardedVariables(ctx context.Context, app *agcli.App) []string {
+	names := []string{environ.Name(app.Name, "READ_ONLY")}
 	for _, op := range app.Catalog(ctx) {
 		for _, in := range op.Inputs {
 			if in.Env != "" && op.Only != agcli.CLI {

@@ -20,7 +20,7 @@ func TestConfig(t *testing.T) {
 		"claude-code": {".mcp.json", `{"mcpServers":{"shop":{"type":"stdio","command":BIN,"args":["mcp"],"timeout":3600000}}}`},
 		"cursor":      {".cursor/mcp.json", `{"mcpServers":` + stdio},
 		"vscode":      {".vscode/mcp.json", `{"servers":` + stdio},
-		"codex":       {"~/.codex/config.toml", "[mcp_servers.shop]\ncommand = BIN\nargs = [\"mcp\"]\nenv_vars = [\"SHOP_API_KEY\"]\ntool_timeout_sec = 3600\n"},
+		"codex":       {"~/.codex/config.toml", "[mcp_servers.shop]\ncommand = BIN\nargs = [\"mcp\"]\nenv_vars = [\"SHOP_API_KEY\",\"SHOP_READ_ONLY\"]\ntool_timeout_sec = 3600\n"},
 
 		"claude-code --http :80":               {".mcp.json", `{"mcpServers":{"shop":{"type":"http",` + url + `,"headers":{"Authorization":"Bearer ${SHOP_MCP_TOKEN}"},"timeout":3600000}}}`},
 		"cursor --http :80":                    {".cursor/mcp.json", `{"mcpServers":{"shop":{` + url + `,"headers":{"Authorization":"Bearer ${env:SHOP_MCP_TOKEN}"}}}}`},
@@ -73,7 +73,7 @@ func TestCodexIsToldOfTheAppsVariables(t *testing.T) {
 	t.Setenv("SHOP_MCP_TOKEN", "only for HTTP")
 	t.Setenv("SHOPPING", "another program's")
 	entry := run(t, shop(nil), "mcp", "config", "codex").Get("result.entry").Str
-	assert.Contains(t, entry, `env_vars = ["SHOP_API_KEY","SHOP_HOME"]`)
+	assert.Contains(t, entry, `env_vars = ["SHOP_API_KEY","SHOP_HOME","SHOP_READ_ONLY"]`)
 }
 
 func TestAnEntryWritesItsFlagsSoThatTheyParseBack(t *testing.T) {
