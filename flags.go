@@ -118,7 +118,7 @@ var reservedFlags = spec.Table{{
 	AcceptedIf: atRoot, Redirects: true,
 }, {
 	Name: flagWhere, Placeholder: "<field><op><value>",
-	Help:  "Keep what matches, as in 'size>10'; repeat for and. Ops: = != > >= < <= ~ (contains) !~",
+	Help:  "Keep what matches, as in 'size>10'; repeat for and. Ops: = != > >= < <= ~ (contains, in any case) !~. An array matches if an element does",
 	Takes: argv.Value, Node: &schema.Text, Repeated: true, Check: checkCondition,
 	AcceptedIf: hasRows | hasLines, AdvertisedIf: hasRows | hasLines, InJSON: true,
 }, {

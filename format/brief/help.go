@@ -22,7 +22,7 @@ var shortFlags = map[string]string{
 	"--yes":      "",
 	"--json":     "--json",
 	"--format":   "",
-	"--where":    "--where 'field=value' (repeatable; also != > >= < <=, ~ contains, !~)",
+	"--where":    "--where 'field=value' (repeatable; also != > >= < <=, ~ contains in any case, !~; an array matches if an element does)",
 	"--sort":     "--sort <field>[:desc]",
 	"--count":    "--count",
 	"--count-by": "--count-by <field>",
