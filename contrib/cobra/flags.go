@@ -234,7 +234,7 @@ func (f *flag) param() agcli.Param {
 	}
 	// A secret's default may have come from the environment, and must not be published.
 	if text := cmp.Or(f.preferred, f.DefValue); !isZero(text) && !p.Secret {
-		if value, fits := form.defaultOf(text); fits && !f.hasRules() {
+		if value, fits := form.defaultOf(text); fits && !f.hasRules() && !f.Hidden { // The gate shows every default.
 			p.Default = value
 		} else {
 			p.Help = fmt.Sprintf("%s (default %s)", p.Help, new(extend.Mask).Text(text))

@@ -71,11 +71,16 @@ type reply struct {
 	exit           int
 }
 
-func (p program) run(build, line string) reply {
-	var stdout, stderr strings.Builder
+func (p program) command(build, line string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(bin, build, p.name), strings.Fields(line)...)
 	cmd.Dir = filepath.Join(p.home, build)
 	cmd.Env = p.env()
+	return cmd
+}
+
+func (p program) run(build, line string) reply {
+	var stdout, stderr strings.Builder
+	cmd := p.command(build, line)
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	err := cmd.Run()
@@ -234,19 +239,24 @@ func BenchmarkCall(b *testing.B) {
 	} {
 		b.Run(bench.program, func(b *testing.B) {
 			p := newProgram(b, bench.program)
-			timed := func(build, line string) float64 {
+			// timed returns the wall time, and the CPU time of the process and its children.
+			timed := func(build, line string) (wall, cpu float64) {
+				cmd := p.command(build, line)
 				start := time.Now()
-				require.Zero(b, p.run(build, line).exit)
-				return time.Since(start).Seconds() * 1000
+				require.NoError(b, cmd.Run())
+				return time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 			}
 			timed("plain", bench.setup)
 			timed("wrapped", bench.setup)
 			samples := map[string][]float64{}
 			for b.Loop() {
-				plain := timed("plain", bench.line)
-				own := timed("wrapped", bench.line)
-				wrapped := timed("wrapped", "agent --confirm "+bench.line)
-				for unit, value := range map[string]float64{"own-ms": own, "wrapped/own": wrapped / own, "wrapped/plain": wrapped / plain, "own/plain": own / plain} {
+				_, plainCPU := timed("plain", bench.line)
+				ownWall, ownCPU := timed("wrapped", bench.line)
+				wall, cpu := timed("wrapped", "agent --confirm "+bench.line)
+				for unit, value := range map[string]float64{
+					"wall/own": wall / ownWall, "cpu/own": cpu / ownCPU, "cpu/plain": cpu / plainCPU,
+					"plain-cpu-ms": plainCPU * 1000, "own-plain-cpu-ms": (ownCPU - plainCPU) * 1000,
+				} {
 					samples[unit] = append(samples[unit], value)
 				}
 			}
