@@ -161,3 +161,19 @@ func TestMistakesOfTheAuthor(t *testing.T) {
 	root.AddCommand(&cobra.Command{Use: "x", Run: report, Annotations: map[string]string{agcobra.SafetyAnnotation: "readonly"}})
 	assert.ErrorContains(t, agcobra.App(root, nil).Audit(t.Context()).Err(), `"readonly"`)
 }
+
+func TestEveryReservedNameStaysTheProgramsOwn(t *testing.T) {
+	for _, name := range append(agcli.ReservedFlags(), "where", "limit", "cursor", "output", "version", "profile", "plan") {
+		root := &cobra.Command{Use: "tool"}
+		root.PersistentFlags().Bool(name, false, "")
+		root.AddCommand(&cobra.Command{Use: "x", Run: report})
+		app := agcobra.App(root, nil)
+		require.NoError(t, app.Audit(t.Context()).Err())
+		if name == "help" || name == "confirm" {
+			continue
+		}
+		var out strings.Builder
+		assert.Equal(t, agcli.ExitConfirm, app.Run(t.Context(), []string{"x", "--" + name}, agcli.IO{Stdout: &out}), name)
+		assert.Equal(t, "true", gjson.Get(out.String(), "data.arguments."+name).Raw, out.String())
+	}
+}
