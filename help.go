@@ -238,7 +238,7 @@ func (t *target) helpEntry(name string) helpEntry {
 	}
 	if t.disabled() {
 		entry.Needs = ""
-		entry.Disabled = "the program is read-only"
+		entry.Disabled = "by the read-only switch"
 	}
 	return entry
 }

@@ -95,7 +95,7 @@ func TestLists(t *testing.T) {
 		"list --limit 1 --sort id --quiet":      "items[1 of 3]{id,labels.team}:\n  1,web",
 		"list --where id=2":                     "items[1]{id,labels.team}:\n  2,db\nlooked_at: 3",
 		"list --select total":                   "total: 3",
-		"list --where id>1 --count":             "total: 2\nof: 3",
+		"list --where id>1 --count":             "total: 2\nlooked_at: 3",
 		"list --count-by id":                    "counts[3]{value,count}:\n  1,1\n  2,1\n  3,1\ntotal: 3",
 		"list --count-by labels.team --limit 1": "counts[1 of 2]{value,count}:\n  web,2\ntotal: 3",
 	} {

@@ -124,6 +124,10 @@ func (p *page) count(count *object) {
 			p.line(1, countedValue(group.key)+","+inline(group.value))
 		}
 	}
+	if total := count.takeIf("total", isNumber); total.Exists() {
+		p.line(0, "total: "+total.Raw)
+	}
+	p.lookedAt(count)
 	p.members(count, 0)
 }
 

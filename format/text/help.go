@@ -159,7 +159,7 @@ func (p *page) morePages(help *object, shown int) {
 func traits(command *object) []string {
 	list := []string{
 		labelled("alias", command.take("aliases")), labelled("needs", command.take("needs")), labelled("deprecated:", command.take("deprecated")),
-		labelled("disabled:", command.take("disabled")),
+		labelled("disabled", command.take("disabled")),
 	}
 	if command.take("raw").Bool() {
 		list = append(list, "raw")
