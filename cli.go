@@ -85,6 +85,9 @@ func (c *lineCaller) begin(ctx context.Context, s *session, inv *invocation) (co
 	if cmd := inv.command(); s.process != nil && !inv.wantsHelp() && (cmd.Stream || cmd.Safety != ReadOnly) {
 		s.process.AwaitSignals()
 	}
+	if s.process != nil && !inv.isRaw() && inv.valid && inv.args.NamesStdout() { // It may be only text, so it is not refused.
+		s.warn("an argument names standard output, which is kept for the answer; anything written there went to standard error")
+	}
 	if !inv.streams() && !inv.isRaw() {
 		return ctx, s.quietIO(inv)
 	}

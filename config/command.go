@@ -26,7 +26,7 @@ func (s store) command(app *agcli.App) *agcli.Command {
 		},
 	}
 	return &agcli.Command{
-		Usage: "config", Summary: "Keep values for flags in profiles", Only: agcli.CLI, Standalone: true,
+		Usage: s.name, Summary: "Keep values for flags in profiles", Only: agcli.CLI, Standalone: true,
 		Commands: []*agcli.Command{{
 			Usage: "list", Summary: "List the profiles",
 			Safety: agcli.ReadOnly, Standalone: true, Handler: agcli.Func(s.list),

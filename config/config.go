@@ -13,6 +13,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -31,16 +32,16 @@ type Options struct {
 	// Path is the file to use unless $<NAME>_CONFIG names another. The default is
 	// <name>/config.toml in the user's configuration folder.
 	Path string
+	// Command is the name of the command, for an app that has a "config" of its own.
+	Command string
 }
 
 // Add gives app the flag --profile and the command "config", and makes its calls
 // take values from the profile. Call it once, after setting the app's Name, Flags,
 // Params and Commands. It reads no file.
 func Add(app *agcli.App, opts *Options) {
-	var s store
-	if opts != nil {
-		s.path = opts.Path
-	}
+	opts = cmp.Or(opts, &Options{})
+	s := store{path: opts.Path, name: cmp.Or(opts.Command, "config")}
 	params := make(map[string]agcli.Param, len(app.Params)+1)
 	maps.Copy(params, app.Params)
 	params[binding.ProfileKey] = agcli.Param{

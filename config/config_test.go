@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/agclitest"
+	"github.com/agcli-go/agcli/config"
 	"github.com/agcli-go/agcli/internal/testenv"
 )
 
@@ -191,4 +193,16 @@ func TestStateGetsTheProfileAndSurvivesABadOne(t *testing.T) {
 		u.app.State = report
 		assert.Contains(t, agclitest.New(t, u.app).Run().OK().Stdout, want)
 	}
+}
+
+func TestTheCommandCanHaveAnotherName(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config.toml")
+	app := &agcli.App{Name: "shop", Flags: "[--region <region>]", Commands: []*agcli.Command{{Usage: "config", Handler: agcli.Func(report)}}}
+	config.Add(app, &config.Options{Path: path, Command: "profile"})
+	client := agclitest.New(t, app)
+	client.Run("profile", "set", "region", "eu").OK()
+	assert.Contains(t, client.Run("config").OK().Get("result"), "eu")
+
+	require.NoError(t, os.WriteFile(path, []byte("[profiles.default]\nnope = 1\n"), 0o644))
+	assert.Contains(t, client.Run("config").Fails(agcli.ExitUsage, "INVALID_CONFIG").Get("fix"), "shop profile unset nope")
 }

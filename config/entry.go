@@ -101,10 +101,10 @@ func (r *entryReader) readValue(ctx context.Context, k key, value any) {
 			r.known = knownKeys(ctx, app, inCalledGroup || r.called == everyCommand)
 		}
 		message, fix := k.explainUnknown(r.known)
-		report(message, fix+fmt.Sprintf("Correct the file, or run %q.", commandLine(app, r.profile, "unset", k.String())))
+		report(message, fix+fmt.Sprintf("Correct the file, or run %q.", r.file.commandLine(r.profile, "unset", k.String())))
 	case e.flag.Secret && !isSecretSource(table):
 		report(k.String()+" is a secret, which does not belong in this file",
-			fmt.Sprintf("Pipe it into %q, which replaces it here, or write { command = [\"program\", \"argument\"] }.", commandLine(app, r.profile, "set", k.String())))
+			fmt.Sprintf("Pipe it into %q, which replaces it here, or write { command = [\"program\", \"argument\"] }.", r.file.commandLine(r.profile, "set", k.String())))
 	case e.flag.Secret:
 		e.Value = nil
 		e.command = commandOf(table)
@@ -159,6 +159,6 @@ func commandOf(table tomlfile.Table) []string {
 }
 
 // commandLine returns a call of one of the config commands, for advice.
-func commandLine(app *agcli.App, profile, command, key string) string {
-	return shell.Join([]string{app.Name, "config", command, key, "--profile=" + profile})
+func (f *file) commandLine(profile, command, key string) string {
+	return shell.Join([]string{f.app.Name, f.command, command, key, "--profile=" + profile})
 }

@@ -30,8 +30,9 @@ const (
 
 // A file is the user's profiles, or their secrets, as they were when it was read.
 type file struct {
-	app  *agcli.App
-	path string
+	app     *agcli.App
+	command string // the name of the app's command that changes it
+	path    string
 	contents
 	doc     *tomlfile.Document
 	missing bool
@@ -46,8 +47,8 @@ type problem struct {
 	Fix     string `json:"fix"`
 }
 
-func openFile(app *agcli.App, path string) (*file, error) {
-	f := &file{app: app, path: path, doc: &tomlfile.Document{}}
+func openFile(app *agcli.App, command, path string) (*file, error) {
+	f := &file{app: app, command: command, path: path, doc: &tomlfile.Document{}}
 	var err error
 	f.contents, err = readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -102,7 +103,7 @@ func (f *file) refusal(found []problem) error {
 	sortByLine(found)
 	message := f.describe(found[0])
 	if len(found) > 1 {
-		message += fmt.Sprintf("; %q lists %d more", f.app.Name+" config list", len(found)-1)
+		message += fmt.Sprintf("; %q lists %d more", f.app.Name+" "+f.command+" list", len(found)-1)
 	}
 	return &agcli.Error{Exit: agcli.ExitUsage, Code: "INVALID_CONFIG", Message: message, Fix: found[0].Fix}
 }

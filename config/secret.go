@@ -18,7 +18,7 @@ import (
 // path that it has in f. It is beside the link if f is one, and so stays out of a dotfiles repository.
 func (f *file) openSecrets() (*file, error) {
 	extension := filepath.Ext(f.path)
-	secrets, err := openFile(f.app, strings.TrimSuffix(f.path, extension)+".secrets"+extension)
+	secrets, err := openFile(f.app, f.command, strings.TrimSuffix(f.path, extension)+".secrets"+extension)
 	if err != nil || secrets.unusable == nil {
 		return secrets, err
 	}
@@ -39,7 +39,7 @@ func (f *file) fetch(ctx context.Context, c *agcli.Call, profile string, e entry
 	failure := &agcli.Error{
 		Exit: agcli.ExitDenied, Code: "SECRET_UNAVAILABLE",
 		Message: f.describe(f.problemAt(e.key.in(profile), fmt.Sprintf("the secret %s can't be had: %v", e.key, err), "")),
-		Fix:     fmt.Sprintf("Mend that, or pipe the secret into %q.", commandLine(f.app, profile, "set", e.key.String())),
+		Fix:     fmt.Sprintf("Mend that, or pipe the secret into %q.", f.commandLine(profile, "set", e.key.String())),
 	}
 	return agcli.Secret{}, failure
 }

@@ -41,7 +41,7 @@ func (s store) set(ctx context.Context, c *agcli.Call) (any, error) {
 			return err
 		}
 		if isNew && f.choose("") != result.Profile {
-			c.Warn("the profile %q is new; calls use it only when they name it, or after \"config use\"", result.Profile)
+			c.Warn("the profile %q is new; calls use it only when they name it, or after %q", result.Profile, s.name+" use")
 		}
 		return nil
 	})

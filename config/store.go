@@ -29,6 +29,7 @@ const (
 // A store finds, reads and writes an app's file.
 type store struct {
 	path string // the author's choice, or ""
+	name string // of the command that changes the file
 }
 
 func fileVariable(app *agcli.App) string { return environ.Name(app.Name, "CONFIG") }
@@ -66,9 +67,9 @@ func userFolder(getenv func(string) string) string {
 func (s store) read(c *agcli.Call) (*file, error) {
 	path := s.locate(c)
 	if path == os.DevNull { // It stands for no file, as it does for git.
-		return openFile(c.App, "")
+		return openFile(c.App, s.name, "")
 	}
-	f, err := openFile(c.App, path)
+	f, err := openFile(c.App, s.name, path)
 	if variable := fileVariable(c.App); err == nil && f.missing && c.Getenv(variable) != "" {
 		c.Warn("$%s names %s, which does not exist, so no profile is used", variable, f.path)
 	}
@@ -96,7 +97,7 @@ func (s store) update(ctx context.Context, c *agcli.Call, change func(*file) err
 	}
 	defer lock.Close()
 
-	f, err := openFile(c.App, path)
+	f, err := openFile(c.App, s.name, path)
 	switch {
 	case err != nil:
 		return err

@@ -139,6 +139,19 @@ func (a *Arguments) NamesStdin() bool {
 	return slices.Contains(a.RawWords, "-")
 }
 
+// NamesStdout reports whether the caller gave a path that opens the process's standard output.
+func (a *Arguments) NamesStdout() bool {
+	isStdout := func(text string) bool {
+		return text == "/dev/stdout" || text == "/dev/fd/1" || text == "/proc/self/fd/1"
+	}
+	for _, v := range a.values {
+		if v.FromCaller() && slices.ContainsFunc(v.Texts, isStdout) {
+			return true
+		}
+	}
+	return false
+}
+
 // An openParam tells the caller about a value to fill in.
 type openParam struct {
 	Description string            `json:"description,omitempty"`

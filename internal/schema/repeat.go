@@ -154,6 +154,9 @@ func (n *Node) eachMember(text string, add func(key, member string) bool) (err e
 	}
 	for _, pair := range pairs {
 		key, value, isPair := strings.Cut(pair, "=")
+		if !isPair && len(pairs) > 1 {
+			return errors.New(`is split at commas, and a part of it is no key=value; write a pair that has a comma as '"key=a,b"'`)
+		}
 		if !isPair || key == "" {
 			return errNoPair
 		}
