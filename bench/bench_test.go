@@ -167,7 +167,7 @@ func TestEveryMeasureRuns(t *testing.T) {
 			}
 			var out strings.Builder
 			require.NoError(t, report(&out, shared, []string{m.name}, 1))
-			assert.Regexp(t, `(?m)^\| [^|]+ \| \d[^|]* \|[^|]*\|( [^|]+ \| (yes|\*\*no\*\*) |  \|  )\|$`, out.String())
+			assert.Regexp(t, `(?m)^\| [^|]+ \| -?\d[^|]* \|[^|]*\|( [^|]+ \| (yes|\*\*no\*\*) |  \|  )\|$`, out.String())
 			assert.NotRegexp(t, `NaN|Inf`, out.String())
 		})
 	}
