@@ -58,7 +58,7 @@ func (s *session[TTx]) retry(ctx context.Context, in retryInput) (receipt, error
 		return s.client.JobRetryTx(ctx, tx, row.ID)
 	})
 	if isDuplicate(err) {
-		return receipt{}, conflict("JOB_DUPLICATE", "List the jobs of its kind, and wait for that one.", "an equal job has taken the place of job %d", in.ID)
+		return receipt{}, s.displaced(ctx, in.ID)
 	}
 	if err != nil {
 		return receipt{}, s.missing(in.ID, err)

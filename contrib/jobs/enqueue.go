@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -26,8 +27,8 @@ type inserter func(context.Context, *agcli.Call, river.JobArgs) (receipt, error)
 // Enqueue describes the commands "enqueue <name>" and "continue <name>" for jobs
 // with the arguments T, whose fields become parameters as for [agcli.Typed].
 //
-// cmd supplies the Summary and, optionally, any other field but the handler and
-// children. Its Usage defaults to T's kind, and its Safety is at least Confirm.
+// cmd supplies the Summary and, optionally, any other field but the handler,
+// children and Server. Its Usage defaults to T's kind, and its Safety is at least Confirm.
 //
 // A secret argument is a string with the tag secret:"true", or with a name that
 // is secret by default. It is stored as it is, and never shown again. A field of
@@ -44,6 +45,9 @@ func Enqueue[T river.JobArgs](cmd agcli.Command) Kind {
 		c.Load = func(context.Context) ([]*agcli.Command, error) { // so that audit finds it, and only this command fails
 			if cmd.Handler != nil || cmd.Load != nil || len(cmd.Commands) > 0 {
 				return nil, agcli.BadDefinition("the command for %s can't have a Handler, Commands or Load", args)
+			}
+			if cmd.Server {
+				return nil, agcli.BadDefinition("the command for %s writes, so it can't be a Server, which the read-only switch lets run", args)
 			}
 			return nil, storable(args)
 		}
@@ -114,20 +118,31 @@ func receiptOf(row *rivertype.JobRow) receipt {
 }
 
 func (s *session[TTx]) enqueue(ctx context.Context, args river.JobArgs) (receipt, error) {
-	return s.insert(ctx, args, nil)
-}
-
-func (s *session[TTx]) insert(ctx context.Context, args river.JobArgs, opts *river.InsertOpts) (receipt, error) {
-	inserted, err := s.client.Insert(ctx, args, opts)
+	inserted, err := s.insert(ctx, args, nil)
 	if err != nil {
 		return receipt{}, err
 	}
+	return s.acknowledge(inserted), nil
+}
+
+// insert tells a job that River refuses from a database that fails.
+func (s *session[TTx]) insert(ctx context.Context, args river.JobArgs, opts *river.InsertOpts) (*rivertype.JobInsertResult, error) {
+	inserted, err := s.client.Insert(ctx, args, opts)
+	if _, fromHook := errors.AsType[*agcli.Error](err); err == nil || fromHook {
+		return inserted, err
+	}
+	return nil, cmp.Or(checkInsertable(args), err)
+}
+
+// acknowledge returns the receipt for a new job, or for the equal one that existed.
+func (s *session[TTx]) acknowledge(inserted *rivertype.JobInsertResult) receipt {
 	r := receiptOf(inserted.Job)
-	if r.Duplicate = inserted.UniqueSkippedAsDuplicate; r.Duplicate {
-		s.call.Warn("nothing was enqueued: jobs of this kind are unique, and job %d counts as the same", r.ID)
+	r.Duplicate = inserted.UniqueSkippedAsDuplicate
+	if r.Duplicate {
+		s.call.Warn("nothing was enqueued: jobs of this kind are unique, and job %d, which is %s, counts as the same", r.ID, r.State)
 	}
 	s.suggest("status", r.ID, "Check on the job")
-	return r, nil
+	return r
 }
 
 // continueAfter needs no lock: a parent that ends after it was read here is seen by the next [store.settle].
@@ -139,15 +154,17 @@ func (s *session[TTx]) continueAfter(ctx context.Context, args river.JobArgs) (r
 	if failed(parent) {
 		return receipt{}, s.parentFailed(parent)
 	}
-	r, err := s.insert(ctx, args, &river.InsertOpts{
+	inserted, err := s.insert(ctx, args, &river.InsertOpts{
 		Metadata: marks{Parent: parent.ID}.json(),
 		Pending:  parent.State != rivertype.JobStateCompleted,
 	})
-	if err == nil && r.Parent != parent.ID {
-		return receipt{}, conflict("JOB_DUPLICATE", "Let that job end or cancel it, then call again.",
-			"the equal job %d exists, and does not wait for job %d", r.ID, parent.ID)
+	if err != nil {
+		return receipt{}, err
 	}
-	return r, err
+	if inserted.UniqueSkippedAsDuplicate && marksOf(inserted.Job).Parent != parent.ID {
+		return receipt{}, s.blockedBy(inserted.Job, fmt.Sprintf("nothing was enqueued to continue job %d", parent.ID))
+	}
+	return s.acknowledge(inserted), nil
 }
 
 func (s *session[TTx]) parentFailed(parent *rivertype.JobRow) error {

@@ -38,6 +38,12 @@ func isDuplicate(err error) bool {
 	return sqlState(err) == "23505" || says(err, "UNIQUE constraint failed")
 }
 
+// isMisconfigured reports whether River found its client unfit for a call, which it says only in words.
+func isMisconfigured(err error) bool {
+	return says(err, "Queues and Workers must be configured") || says(err, "at least one Worker must be added") ||
+		says(err, "non-nil database pool")
+}
+
 // isUnreachable reports whether a connection could not be made, or was lost.
 func isUnreachable(err error) bool {
 	_, network := errors.AsType[*net.OpError](err) // not net.Error, which any errno satisfies
@@ -65,7 +71,7 @@ func classify(ctx context.Context, err error, harmless bool) error {
 	_, unencodable := errors.AsType[*json.MarshalerError](err)
 	e := &agcli.Error{Exit: agcli.ExitUpstream, Code: "DATABASE_ERROR", Message: "the job database failed: " + cause(err), Err: err}
 	switch state := sqlState(err); {
-	case unknownKind, unencodable:
+	case unknownKind, unencodable, isMisconfigured(err):
 		return agcli.BadDefinition("%w", err)
 	case state == "22P05" || state == "22021":
 		return agcli.Errorf(agcli.ExitUsage, "the job database can't store an argument: %s", cause(err)).

@@ -76,6 +76,7 @@ func TestOpenFails(t *testing.T) {
 func TestPostgresRefuses(t *testing.T) {
 	w := onPostgres(t)
 	assert.Contains(t, w.expect(2, "enqueue step --confirm", "a\x00b").text("fix"), "NUL")
+	assert.Contains(t, w.expect(1, "enqueue step one --attempts=-1 --confirm").text("error.message"), "MaxAttempts")
 
 	address, err := url.Parse(w.Postgres)
 	require.NoError(t, err)

@@ -385,6 +385,8 @@ func TestBadDefinitions(t *testing.T) {
 		"is not a struct":         func(q *queue) { q.Kinds[0] = jobs.Enqueue[*step](agcli.Command{}) },
 		"can't have a Handler":    func(q *queue) { q.Kinds[0] = jobs.Enqueue[step](agcli.Command{Handler: agcli.Exec("true")}) },
 		"a Schedule and Args":     func(q *queue) { q.Recurring[0].Args = nil },
+		"does not move forward":   func(q *queue) { q.Recurring[0].Schedule = river.PeriodicInterval(0) },
+		"can't be a Server":       func(q *queue) { q.Kinds[0] = jobs.Enqueue[step](agcli.Command{Server: true}) },
 		`have the ID "daily"`:     func(q *queue) { q.Recurring[0].ID = "daily" },
 		"leaky.Keys.Key is an ag": func(q *queue) { q.Recurring[0] = jobs.Recurring{ID: "leak", Schedule: hourly, Args: leaky{}} },
 	} {

@@ -28,17 +28,22 @@ func (q *Queue[TTx]) declared() iter.Seq2[string, reflect.Type] {
 	}
 	return func(yield func(string, reflect.Type) bool) {
 		for _, t := range types {
-			names := []string{zero(t).Kind()}
-			if renamed, ok := zero(t).(river.JobArgsWithKindAliases); ok {
-				names = append(names, renamed.KindAliases()...)
-			}
-			for _, name := range names {
+			for _, name := range namesOf(zero(t)) {
 				if !yield(name, t) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// namesOf returns the name of a kind, and those that it had before.
+func namesOf(args river.JobArgs) []string {
+	names := []string{args.Kind()}
+	if renamed, ok := args.(river.JobArgsWithKindAliases); ok {
+		names = append(names, renamed.KindAliases()...)
+	}
+	return names
 }
 
 // typeOf returns the type of a kind's arguments, or nil.

@@ -12,6 +12,8 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/agcli-go/agcli"
 )
 
 const (
@@ -27,18 +29,23 @@ const (
 // ctx brings about as it does for Start. That is no error, even if ctx ends
 // before the client has started.
 //
-// Any number of processes may work at once. If there are recurring jobs, the
-// client must not have LeaderElectionDisabled set.
+// Any number of processes may work at once. A client that can't do the work is a
+// definition error: one without Queues or Workers, or, if there are recurring
+// jobs, one with LeaderElectionDisabled.
 func (q *Queue[TTx]) Work(ctx context.Context, client *river.Client[TTx]) error {
 	if err := q.checkRecurring(); err != nil {
 		return err
 	}
 	for _, r := range q.Recurring {
-		handle, err := client.PeriodicJobs().AddSafely(r.periodicJob())
+		periodic, err := periodicJobs(client)
 		if err != nil {
 			return err
 		}
-		defer client.PeriodicJobs().Remove(handle)
+		handle, err := periodic.AddSafely(r.periodicJob())
+		if err != nil { // The client has a periodic job of its own with this ID.
+			return agcli.BadDefinition("River refuses the recurring job %q: %w", r.ID, err)
+		}
+		defer periodic.Remove(handle)
 	}
 	settle := func() {
 		if _, err := (store[TTx]{client}).settle(ctx); err != nil && ctx.Err() == nil {
@@ -68,6 +75,17 @@ func (q *Queue[TTx]) Work(ctx context.Context, client *river.Client[TTx]) error 
 			settle()
 		}
 	}
+}
+
+// periodicJobs returns the client's periodic jobs. River tells only by a panic that a client can't have any.
+func periodicJobs[TTx any](client *river.Client[TTx]) (bundle *river.PeriodicJobBundle, err error) {
+	defer func() {
+		if refusal := recover(); refusal != nil {
+			err = agcli.BadDefinition("recurring jobs need a client that can become River's leader; "+
+				"give any other worker a Queue without Recurring: %v", refusal)
+		}
+	}()
+	return client.PeriodicJobs(), nil
 }
 
 // settle decides the pending continuations of the given parents, or of all, that
