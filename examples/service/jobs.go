@@ -14,14 +14,14 @@ import (
 	"github.com/agcli-go/agcli/contrib/jobs"
 )
 
-func newQueue() *jobs.Queue[*sql.Tx] {
-	return &jobs.Queue[*sql.Tx]{
-		Open: func(ctx context.Context, _ *agcli.Call) (*river.Client[*sql.Tx], func(), error) {
-			s, err := open(ctx)
+func newQueue[TTx any](connect connector[TTx]) *jobs.Queue[TTx] {
+	return &jobs.Queue[TTx]{
+		Open: func(ctx context.Context, _ *agcli.Call) (*river.Client[TTx], func(), error) {
+			s, client, err := open(ctx, connect)
 			if err != nil {
 				return nil, nil, err
 			}
-			return s.river, s.close, nil
+			return client, s.close, nil
 		},
 		Kinds: []jobs.Kind{
 			jobs.Enqueue[countArgs](agcli.Command{Usage: "count <note>", Summary: "Count a note's words"}),

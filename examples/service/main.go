@@ -31,6 +31,13 @@ var description []byte
 func main() { newApp().Main() }
 
 func newApp() *agcli.App {
+	if isPostgres(databaseSource()) {
+		return appOn(connectPostgres)
+	}
+	return appOn(connectSQLite)
+}
+
+func appOn[TTx any](connect connector[TTx]) *agcli.App {
 	return &agcli.App{
 		Name:    "service",
 		Summary: "Keeps notes, counts their words and tells connected clients",
@@ -40,7 +47,7 @@ func newApp() *agcli.App {
 				Summary: "Run the HTTP API and the worker until interrupted",
 				Stream:  true,
 				Only:    agcli.CLI,
-				Handler: agcli.Func(serve),
+				Handler: agcli.Func(connect.serve),
 			},
 			openapi.Command(&openapi.Options{
 				Summary:     "Call the running service",
@@ -48,7 +55,7 @@ func newApp() *agcli.App {
 				BaseURL:     "http://" + address(),
 				Select:      func(op *openapi.Operation) bool { return op.ID != "listen" }, // it never ends
 			}),
-			newQueue().Command(),
+			newQueue(connect).Command(),
 			mcp.Command(nil),
 			skill.Command(nil),
 		},
@@ -58,13 +65,13 @@ func newApp() *agcli.App {
 // address is on loopback by default, because the API asks for no credentials.
 func address() string { return cmp.Or(os.Getenv("SERVICE_ADDRESS"), "127.0.0.1:8347") }
 
-func serve(ctx context.Context, c *agcli.Call) (any, error) {
+func (connect connector[TTx]) serve(ctx context.Context, c *agcli.Call) (any, error) {
 	listener, err := net.Listen("tcp", address())
 	if err != nil {
 		return nil, agcli.Errorf(agcli.ExitConflict, "%w", err).WithFix("Set SERVICE_ADDRESS to a free host:port.")
 	}
 	defer listener.Close()
-	s, err := open(ctx)
+	s, client, err := open(ctx, connect)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +82,13 @@ func serve(ctx context.Context, c *agcli.Call) (any, error) {
 
 	group, ctx := errgroup.WithContext(ctx)
 	server := &http.Server{Handler: s.routes(ctx), ReadHeaderTimeout: 10 * time.Second}
-	queue := newQueue()
+	queue := newQueue(connect)
 	queue.Started = func() {
 		group.Go(func() error { // If the event can't be sent, its error stops the service.
 			return c.Event("listening", map[string]string{"address": listener.Addr().String()})
 		})
 	}
-	group.Go(func() error { return queue.Work(ctx, s.river) })
+	group.Go(func() error { return queue.Work(ctx, client) })
 	group.Go(func() error {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)

@@ -3,18 +3,9 @@ package main
 import (
 	"context"
 	"database/sql"
-	"net/url"
-	"os"
-	"path/filepath"
-	"regexp"
 	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite"
 
 	"github.com/agcli-go/agcli/contrib/jobs"
 )
@@ -24,20 +15,20 @@ const schema = `CREATE TABLE IF NOT EXISTS notes (name text PRIMARY KEY, body te
 // A service is what the API and the workers share.
 type service struct {
 	db      *sql.DB
-	river   *river.Client[*sql.Tx]
 	clients hub
+	close   func()
 }
 
-func open(ctx context.Context) (*service, error) {
-	db, driver, err := connect(os.Getenv("SERVICE_DATABASE"))
+func open[TTx any](ctx context.Context, connect connector[TTx]) (*service, *river.Client[TTx], error) {
+	d, err := connect(ctx, databaseSource())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	s := &service{db: db}
+	s := &service{db: d.db, close: d.close}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(s.count))
 	river.AddWorker(workers, river.WorkFunc(s.announce))
-	s.river, err = river.NewClient(driver, &river.Config{
+	client, err := river.NewClient(d.driver, &river.Config{
 		Workers:              workers,
 		Queues:               map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}},
 		MaxAttempts:          3,
@@ -46,38 +37,11 @@ func open(ctx context.Context) (*service, error) {
 		SoftStopTimeout:      3 * time.Second,
 	})
 	if err == nil {
-		err = jobs.Migrate(ctx, s.river)
+		err = jobs.Migrate(ctx, client)
 	}
 	if err != nil {
 		s.close()
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *service) close() { _ = s.db.Close() }
-
-func connect(source string) (*sql.DB, riverdriver.Driver[*sql.Tx], error) {
-	if regexp.MustCompile(`://|(^|\s)(host|dbname|user|password|service)\s*=`).MatchString(source) {
-		db, err := sql.Open("pgx", source)
-		return db, riverdatabasesql.New(db), err
-	}
-	if source == "" {
-		home, err := os.UserHomeDir() // and not the working folder, which an MCP host chooses
-		if err != nil {
-			return nil, nil, err
-		}
-		source = filepath.Join(home, "agcli-service.db")
-	}
-	source, err := filepath.Abs(source) // so that :memory: is a file too, and keeps its jobs
-	if err != nil {
 		return nil, nil, err
 	}
-	// With these settings and one connection each, many processes can share the file.
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(source)+"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_txlock=immediate")
-	if err != nil {
-		return nil, nil, err
-	}
-	db.SetMaxOpenConns(1)
-	return db, riversqlite.New(db), nil
+	return s, client, nil
 }

@@ -28,6 +28,19 @@ func TestAudit(t *testing.T) {
 	assert.Empty(t, newApp().Audit(t.Context()))
 }
 
+// River's modules are released together, and its driver interface changes between releases.
+func TestRiverHasOneVersion(t *testing.T) {
+	module, err := os.ReadFile("go.mod")
+	require.NoError(t, err)
+	versions := map[string]bool{}
+	for line := range strings.Lines(string(module)) {
+		if words := strings.Fields(line); len(words) > 1 && strings.HasPrefix(words[0], "github.com/riverqueue/river") {
+			versions[words[1]] = true
+		}
+	}
+	assert.Len(t, versions, 1)
+}
+
 func TestListensOnLoopback(t *testing.T) {
 	t.Setenv("SERVICE_ADDRESS", "")
 	host, _, err := net.SplitHostPort(address())
@@ -81,6 +94,9 @@ func TestService(t *testing.T) {
 			assert.Equal(t, "DATABASE_UNREACHABLE", answer.Get("error.code").String())
 			assert.NotContains(t, answer.Raw, "hunter2")
 		}
+		for _, words := range []string{"serve", "jobs list"} {
+			assert.NotContains(t, newProgram(t, bin, "host=127.0.0.1 port=none password = hunter2").cli()(5, words).Raw, "hunter2")
+		}
 		host, port, _ := net.SplitHostPort(listener.Addr().String())
 		newProgram(t, bin, "host="+host+" port="+port+" password=hunter2").cli()(5, "jobs list") // and is no file's name
 		p.address = listener.Addr().String()
@@ -91,10 +107,10 @@ func TestService(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "service.db")
 		p := newProgram(t, bin, path)
 		p.cli()(0, "jobs list") // applies the migrations
-		db, _, err := connect(path)
+		d, err := connectSQLite(t.Context(), path)
 		require.NoError(t, err)
-		defer db.Close()
-		_, err = db.Exec("DROP TABLE river_queue") // nothing uses it until the worker starts
+		defer d.close()
+		_, err = d.db.Exec("DROP TABLE river_queue") // nothing uses it until the worker starts
 		require.NoError(t, err)
 
 		out, err := p.command("serve").Output()
