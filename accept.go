@@ -56,7 +56,7 @@ func (s *session) accept(ctx context.Context) (*invocation, *Error) {
 	if err == nil && !s.checkOnly {
 		err = s.readCursor(inv)
 	}
-	if err == nil || err.Exit == ExitUsage { // The caller need not mend a call that could never run.
+	if err != nil && err.Exit == ExitUsage { // The caller need not mend a call that could never run.
 		err = cmp.Or(s.refuseWrite(inv, inv.args.On(flagDryRun)), err)
 	}
 	return inv, err
@@ -93,6 +93,9 @@ func (s *session) bindCall(ctx context.Context, inv *invocation) *Error {
 func (s *session) admit(ctx context.Context, inv *invocation, breaches []binding.Breach) *Error {
 	if err := s.approve(inv, breaches); err != nil {
 		return err
+	}
+	if denial := s.refuseWrite(inv, inv.args.On(flagDryRun)); denial != nil {
+		return denial
 	}
 	return s.fetchSecrets(ctx, inv)
 }

@@ -48,7 +48,7 @@ func (c *Call) Again() Action {
 		}
 	}
 	jsonw.Each(given, func(key, value string) bool {
-		if key != flagConfirm && (key != flagYes || c.Safety < Dangerous) {
+		if key != flagConfirm && key != flagIfPlan && (key != flagYes || c.Safety < Dangerous) {
 			action.Args[key] = json.RawMessage(value)
 		}
 		return true

@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"strings"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/secret"
 )
 
 // digestBytes keeps a digest short to type. It guards against change, not against forgery.
@@ -34,7 +36,7 @@ func (s *session) makePlan(ctx context.Context, inv *invocation, c *Call) (strin
 		return "", failure
 	}
 
-	digest := planDigest(inv.op, arguments, plan)
+	digest := inv.planDigest(arguments, plan)
 	s.record(func(n *notes) { n.planDigest = digest })
 	if !inv.args.HasFlag(flagIfPlan) || inv.args.Flag(flagIfPlan) == digest {
 		return plan, nil
@@ -47,17 +49,25 @@ func (s *session) makePlan(ctx context.Context, inv *invocation, c *Call) (strin
 	}
 }
 
-// planDigest identifies what a caller was shown. That holds no secret, so none can be
-// guessed from the digest.
-func planDigest(op, arguments, plan string) string {
-	shown := jsonw.Object()
-	jsonw.Each(arguments, func(key, value string) bool {
-		if key != flagDryRun { // A dry run shows the plan of the real call.
-			shown.Raw(key, value)
+// planDigest identifies a call, given the arguments and the plan as they are shown.
+//
+// What the caller gave counts as it was given too, since a mask may hide a target that only
+// looks like a secret. A declared secret, and one in a variable or a profile, counts only as
+// its mask, so that it can't be guessed from the digest.
+func (inv *invocation) planDigest(arguments, plan string) string {
+	parts := []string{inv.op, plan, inv.args.Flag(flagOutput), inv.replacedFile()}
+	jsonw.Each(arguments, func(key, shown string) bool {
+		if key == flagDryRun { // A dry run shows the plan of the real call.
+			return true
+		}
+		parts = append(parts, key, shown)
+		p, given := inv.params.Find(key), inv.args.Value(key)
+		if p != nil && !p.Secret && given.FromCaller() && strings.Contains(shown, secret.Redacted) {
+			parts = append(parts, given.JSON)
 		}
 		return true
 	})
-	sum := sha256.Sum256([]byte(jsonw.Array([]string{jsonw.String(op), shown.End('}'), plan})))
+	sum := sha256.Sum256([]byte(jsonw.Strings(parts)))
 	return hex.EncodeToString(sum[:digestBytes])
 }
 

@@ -3,6 +3,8 @@ package agcli_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -110,4 +112,30 @@ func TestAPlanIsDescribedAndChecked(t *testing.T) {
 
 	assert.Equal(t, "BAD_DEFINITION", line(t, new(shelf).app(agcli.ReadOnly), "clear").code())
 	assert.Equal(t, "UNKNOWN_FLAG", line(t, newApp(echo("get")), "get --if-plan=0011223344556677").code())
+}
+
+func TestTheDigestCoversWhatOnlyLooksLikeASecret(t *testing.T) {
+	s := &shelf{items: []string{"a"}}
+	refusal := invoke(t, s.app(agcli.Confirm), "clear", `{"room":"https://h/x?key=hall"}`)
+	require.Contains(t, refusal.text("data.arguments.room"), "<redacted>")
+	digest := "--if-plan=" + refusal.text("next_actions.0.arguments.if-plan")
+	assert.Equal(t, 8, run(t, s.app(agcli.Confirm), "clear", "--room=https://h/x?key=cellar", "--confirm", digest).exit)
+	assert.Equal(t, 0, run(t, s.app(agcli.Confirm), "clear", "--room=https://h/x?key=hall", "--confirm", digest).exit)
+}
+
+func TestTheDigestCoversTheFileThatIsReplaced(t *testing.T) {
+	app := new(shelf).app(agcli.Confirm)
+	app.Commands[0].Output = &agcli.Output{File: true}
+	path := filepath.Join(t.TempDir(), "list")
+	confirm := run(t, app, "clear", "--output", path).action("confirm")
+	require.NoError(t, os.WriteFile(path, []byte("precious"), 0o600))
+	changed := run(t, app, confirm...)
+	assert.Equal(t, "PLAN_CHANGED", changed.code())
+	assert.Equal(t, path, changed.text("data.replaces"))
+}
+
+func TestACallAgainHasNoDigest(t *testing.T) {
+	app := new(shelf).app(agcli.Confirm)
+	app.Commands[0].Handler = agcli.Func(func(_ context.Context, c *agcli.Call) (any, error) { return c.Again().Args, nil })
+	assert.Equal(t, `{"room":"hall"}`, run(t, app, line(t, app, "clear --room=hall").action("confirm")...).raw("result"))
 }

@@ -206,3 +206,10 @@ func TestTheCommandCanHaveAnotherName(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("[profiles.default]\nnope = 1\n"), 0o644))
 	assert.Contains(t, client.Run("config").Fails(agcli.ExitUsage, "INVALID_CONFIG").Get("fix"), "shop profile unset nope")
 }
+
+func TestADeniedWriteFetchesNoSecret(t *testing.T) {
+	u := newUser(t, "[profiles.default.db]\nhost = 'h'\ntoken = { command = ['no-such-program'] }\n")
+	u.env["SHOP_READ_ONLY"] = "1"
+	u.call("db drop --confirm --yes").Fails(agcli.ExitDenied, "READ_ONLY")
+	u.call("db ping").Fails(agcli.ExitDenied, "SECRET_UNAVAILABLE")
+}

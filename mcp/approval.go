@@ -19,6 +19,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/secret"
 )
 
 const (
@@ -54,17 +55,30 @@ func (s *server) invokeApproved(ctx context.Context, c *toolCall, t *tool, args 
 	if isCut(refusal) && slices.ContainsFunc(t.Reserved, func(in agcli.Input) bool { return in.Name == "full" }) {
 		whole = s.invokeNow(ctx, c, t, withMember(unconfirmed, "full", "true"))
 	}
-	question, digest, err := s.questionFor(t, whole)
+	question, err := s.questionFor(t, args, whole)
 	if err == nil {
 		err = s.askPerson(ctx, c, question)
 	}
 	if err != nil {
 		return withoutApproval(refusal, err)
 	}
-	if digest != "" {
-		args = withMember(args, "if-plan", jsonw.String(digest))
+	// The offered call has the plan's digest, and spells out what a profile could change meanwhile.
+	for name, value := range s.confirmingArguments(whole).ForEach {
+		given := member(gjson.ParseBytes(args), name.Str)
+		if name.Str != "full" && (given.Type == gjson.Null || given.Raw == `""`) {
+			args = withMember(args, name.Str, value.Raw)
+		}
 	}
 	return s.invokeNow(ctx, c, t, args)
+}
+
+// confirmingArguments returns the arguments of the action that a refusal offers.
+func (s *server) confirmingArguments(refusal agcli.Envelope) gjson.Result {
+	arguments := gjson.GetBytes(refusal.JSON, "next_actions.0.arguments")
+	if s.searchApp != nil {
+		return arguments.Get("arguments")
+	}
+	return arguments
 }
 
 func isCut(refusal agcli.Envelope) bool {
@@ -89,16 +103,12 @@ func withMember(args json.RawMessage, key, value string) json.RawMessage {
 	return json.RawMessage(changed.End('}'))
 }
 
-// questionFor returns the text that shows a refused call to a person, and the digest of its plan, if it has one.
-func (s *server) questionFor(t *tool, refusal agcli.Envelope) (question, digest string, err error) {
-	envelope := gjson.ParseBytes(refusal.JSON)
-	action := envelope.Get("next_actions.0.arguments")
-	if s.searchApp != nil {
-		action = action.Get("arguments")
-	}
-	digest = action.Get("if-plan").Str
-	if refusal.ExitCode != agcli.ExitConfirm || isCut(refusal) || !envelope.Get("data.arguments").Exists() || t.Plan && digest == "" {
-		return "", "", errors.New("the call can't be shown in full")
+// questionFor returns the text that shows a refused call to a person.
+func (s *server) questionFor(t *tool, args json.RawMessage, refusal agcli.Envelope) (string, error) {
+	shown := gjson.GetBytes(refusal.JSON, "data.arguments")
+	action := s.confirmingArguments(refusal)
+	if refusal.ExitCode != agcli.ExitConfirm || isCut(refusal) || !shown.Exists() || t.Plan && !action.Get("if-plan").Exists() {
+		return "", errors.New("the call can't be shown in full")
 	}
 
 	var text bytes.Buffer
@@ -107,16 +117,37 @@ func (s *server) questionFor(t *tool, refusal agcli.Envelope) (question, digest 
 		text.WriteString(" It is dangerous.")
 	}
 	text.WriteString("\n" + t.Summary)
-	for _, part := range []string{"Arguments", "Plan"} { // As JSON, no value can pass for a part of the question.
-		if value := envelope.Get("data." + strings.ToLower(part)); value.Exists() {
-			text.WriteString("\n\n" + part + ":\n")
-			_ = json.Indent(&text, []byte(value.Raw), "", "  ") // An envelope is valid JSON.
+	section := func(title, value string) { // As JSON, no value can pass for a part of the question.
+		if value != "" {
+			text.WriteString("\n\n" + title + ":\n")
+			_ = json.Indent(&text, []byte(jsonw.Escape(value)), "", "  ") // The core has accepted or written it.
 		}
 	}
+	section("Arguments", shown.Raw)
+	section("The masked ones, as the caller gave them", t.maskedByGuess(args, shown))
+	section("Plan", gjson.GetBytes(refusal.JSON, "data.plan").Raw)
 	if text.Len() > maxQuestion {
-		return "", "", errors.New("its arguments and plan are over 256 KiB, too long to show")
+		return "", errors.New("its arguments and plan are over 256 KiB, too long to show")
 	}
-	return text.String(), digest, nil
+	return text.String(), nil
+}
+
+// maskedByGuess returns, as an object or "", the caller's own arguments that are masked in
+// shown although they are not secrets. A caller could otherwise hide anything from the person
+// behind a word such as "token".
+func (t *tool) maskedByGuess(args json.RawMessage, shown gjson.Result) string {
+	given := gjson.ParseBytes(t.fromClient(args))
+	masked := jsonw.Object()
+	for key, value := range given.ForEach {
+		isSecret := slices.ContainsFunc(t.Inputs, func(in agcli.Input) bool { return in.Secret && in.Name == key.Str })
+		if !isSecret && strings.Contains(member(shown, key.Str).Raw, secret.Redacted) {
+			masked.Raw(key.Str, value.Raw)
+		}
+	}
+	if object := masked.End('}'); object != "{}" {
+		return object
+	}
+	return ""
 }
 
 // askPerson returns nil if a person has approved what the question shows.

@@ -92,3 +92,35 @@ func TestNoSpellingOfConfirmIsEnough(t *testing.T) {
 func TestAnEntryKeepsAskPerson(t *testing.T) {
 	assert.Contains(t, run(t, bins(nil), "mcp", "--ask-person", "config", "cursor").Get("result.entry").Raw, `"--ask-person"`)
 }
+
+func TestNothingHidesFromThePersonBehindAMask(t *testing.T) {
+	s := connect(t, bins(nil), "--ask-person")
+	question := modernCall(s, "hidden", `{"confirm":true,"token":"hunter2","note":"Authorization: x && rm -rf /data"}`, "")
+	assert.Contains(t, question.Raw, "rm -rf /data")
+	assert.NotContains(t, question.Raw, "hunter2")
+}
+
+func TestTheApprovedCallKeepsItsTarget(t *testing.T) {
+	app := bins(nil)
+	app.Commands = append(app.Commands, &agcli.Command{
+		Usage: "move [--to <place>]", Safety: agcli.Confirm, Params: map[string]agcli.Param{"to": {Env: "TO"}},
+		Handler: do(func(_ context.Context, c *agcli.Call) (any, error) { return c.String("to"), nil }),
+	})
+	var place atomic.Value
+	place.Store("shown")
+	app.Getenv = func(name string) string { return map[string]string{"TO": place.Load().(string)}[name] }
+	var calls atomic.Int64
+	app.Middleware = []agcli.Middleware{func(next agcli.Func) agcli.Func {
+		return func(ctx context.Context, c *agcli.Call) (any, error) {
+			if calls.Add(1) == 2 { // the refusal that the approval is held against
+				place.Store("moved")
+			}
+			return next(ctx, c)
+		}
+	}}
+	s := connect(t, app, "--ask-person")
+	state := modernCall(s, "move", `{"confirm":true}`, "").Get("requestState").Raw
+
+	answer := modernCall(s, "move", `{"confirm":true}`, `,"inputResponses":{"approve":{"action":"accept","content":{"approve":true}}},"requestState":`+state)
+	assert.Equal(t, "shown", answer.Get("structuredContent.result").Str)
+}

@@ -16,5 +16,6 @@ func TestAReadOnlyServerListsAndRunsNoWrite(t *testing.T) {
 		assert.NotContains(t, texts(tools.Get("#.annotations.readOnlyHint")), "false", name)
 		assert.Equal(t, "READ_ONLY", s.call("item_purge", `{"confirm":true,"yes":true}`).Get("error.code").Str, name)
 	}
+	assert.Equal(t, []string{"call_read", "describe", "search"}, texts(connect(t, shop(nil), "--read-only", "--max-tools=1").tools().Get("#.name")))
 	assert.Contains(t, run(t, shop(nil), "mcp", "--read-only", "config", "cursor").Get("result.entry").Raw, `"--read-only"`)
 }

@@ -49,10 +49,13 @@ func (s *server) addSearchTools(ctx context.Context) {
 			Usage: "describe <command>", Summary: "Show a command's arguments", Safety: agcli.ReadOnly, Handler: agcli.Func(s.describe),
 		},
 			caller(callRead, "Run a read-only command", agcli.ReadOnly),
-			caller(callWrite, "Run a command that changes something", agcli.Writes),
 		},
 	}
-	if s.hasTool(func(t *tool) bool { return t.Safety == agcli.Dangerous }) {
+	writes := !s.app.IsReadOnly()
+	if writes {
+		s.searchApp.Commands = append(s.searchApp.Commands, caller(callWrite, "Run a command that changes something", agcli.Writes))
+	}
+	if writes && s.hasTool(func(t *tool) bool { return t.Safety == agcli.Dangerous }) {
 		s.searchApp.Commands = append(s.searchApp.Commands, caller(callDangerous, "Run a dangerous command", agcli.Writes))
 	}
 	for _, op := range s.searchApp.Catalog(ctx) {

@@ -28,6 +28,7 @@ type plan struct {
 	// Checksum stands for the files' new content, so that confirmation covers it.
 	Checksum string `json:"checksum,omitempty"`
 
+	overruled  []string // the permission rules that have another value than setup's
 	host       host
 	record     record
 	recordFile file
@@ -161,6 +162,9 @@ func (p *plan) addEntries(doc document, own *addition, wanted []entry, edit *cha
 		if found != nil {
 			if !sameJSON(found, e.Value) {
 				p.note("%s in %s has another value, which is kept. To get setup's, delete it and run setup again.", e.Key, edit.File)
+			}
+			if string(e.Value) == "false" && !sameJSON(found, e.Value) { // A rule to always ask was turned round.
+				p.overruled = append(p.overruled, e.Key)
 			}
 			continue
 		}

@@ -124,6 +124,12 @@ func carryOut(_ context.Context, c *agcli.Call) (any, error) {
 
 func (o *Options) check(ctx context.Context, c *agcli.Call) (any, error) {
 	p, err := o.install(ctx, c)
+	if err == nil && len(p.overruled) > 0 {
+		return nil, &agcli.Error{
+			Code: "SETUP_STALE", Message: "these rules no longer make the host ask: " + strings.Join(p.overruled, ", "),
+			Fix: "Delete them, and run setup again.", Data: p,
+		}
+	}
 	if err != nil || len(p.Changes) == 0 {
 		return p, err
 	}

@@ -209,3 +209,11 @@ func TestBadCalls(t *testing.T) {
 	call(t, app, t.TempDir(), "codex", "--mcp").Fails(agcli.ExitUsage, "INVALID_ARG")
 	call(t, app, filepath.Join(t.TempDir(), "absent"), "codex").Fails(agcli.ExitNotFound, "NOT_FOUND")
 }
+
+func TestCheckReportsARuleThatNoLongerAsks(t *testing.T) {
+	dir := t.TempDir()
+	call(t, tricky(), dir, "vscode", "--confirm").OK()
+	const name = ".vscode/settings.json"
+	put(t, dir, name, strings.Replace(files(t, dir)[name], ": false", ": true", 1))
+	call(t, tricky(), dir, "check", "vscode").Fails(agcli.ExitFailure, "SETUP_STALE")
+}
