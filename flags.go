@@ -123,7 +123,7 @@ var reservedFlags = spec.Table{{
 	AcceptedIf: hasRows | hasLines, AdvertisedIf: hasRows | hasLines, InJSON: true,
 }, {
 	Name: flagSort, Placeholder: "<field>[:desc]", Help: "Order the rows by field or field:desc",
-	Takes: argv.Value, Node: &schema.Text, Repeated: true, Check: checkOrders,
+	Takes: argv.Value, Node: &schema.Text, Repeated: true, Check: checkOrders, NamesFields: true,
 	AcceptedIf: hasRows, AdvertisedIf: hasRows, InJSON: true,
 }, {
 	Name: flagCount, Help: "Give only the number of matches", Node: &schema.Switch,

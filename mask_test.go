@@ -251,3 +251,22 @@ func TestAPlantedSecretNeverComesBack(t *testing.T) {
 		require.Equal(t, before+"pg://u:<redacted>@db/x "+after, r.text("result.entries.0"))
 	}
 }
+
+func TestMoreFormsOfSecretsAreNotRepeated(t *testing.T) {
+	app := newApp(with(echo("rm <word>..."), func(c *agcli.Command) { c.Safety = agcli.Confirm }))
+	for _, words := range []string{"SECRET_KEY_BASE=hunter2", "STRIPE_KEY=hunter2", "DB_PASSWORD_PROD=hunter2", "set API_KEYS hunter2", "-- -u bob:hunter2"} {
+		assert.NotContains(t, line(t, app, "rm "+words).stdout, "hunter2", words)
+	}
+	assert.NotContains(t, line(t, app, "rm KEY_FILE=id.pem SORT_KEY=name").stdout, "<redacted>")
+}
+
+func TestURLsInLogsThatLookLikeOtherText(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"dsn":"postgres:\/\/app:hunter2@db\/x"}`:       `{"dsn":"postgres:\/\/app:<redacted>@db\/x"}`,
+		`pg://app:1234,abc@db/x`:                         `pg://app:<redacted>@db/x`,
+		`cb=http://localhost:8080&email=bob@example.com`: `cb=http://localhost:8080&email=bob@example.com`,
+	} {
+		app := newApp(do("log", func(ctx context.Context, c *agcli.Call) (any, error) { return c.Tail(ctx, strings.NewReader(text), 0) }))
+		assert.Equal(t, want, line(t, app, "log").text("result.entries.0"))
+	}
+}

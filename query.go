@@ -54,6 +54,11 @@ func (s *session) readQuery(inv *invocation) *Error {
 			return unknownField("a log has no field", field, []string{logField})
 		}
 	}
+	if inv.paged && !q.IsZero() {
+		if row := inv.rowType(); row != nil {
+			q.AssumeZeros(row.OmittedAs)
+		}
+	}
 	if q.Counts() && len(q.Sort) > 0 {
 		s.notice(s.caller.NameFlag(flagSort) + " does not change a count")
 		q.Sort = nil

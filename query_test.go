@@ -271,3 +271,45 @@ func TestALogThatTheHandlerWroteItself(t *testing.T) {
 	assert.Equal(t, `["b"]`, line(t, writing(agcli.Log{Entries: []string{"a", "b"}}), "log --where line~b").raw("result.entries"))
 	assert.Equal(t, "BAD_DEFINITION", line(t, writing(agcli.Log{Truncated: true}), "log --count").code())
 }
+
+func TestAQueryIsNoSecretToItsOwnRows(t *testing.T) {
+	app := listing(t, `[{"token":"ETH","note":"auth=failed"},{"token":"BTC","note":"auth=ok"},{"token":"ETH","note":"auth=failed"}]`)
+	for _, condition := range []string{"token=ETH", "note~auth=failed", "token!=BTC"} {
+		assert.EqualValues(t, 2, line(t, app, "get --count --where "+condition).Get("result.total").Int(), condition)
+	}
+	assert.NotContains(t, line(t, app, "get --where token!=hunter2").stdout, "hunter2")
+	assert.Contains(t, line(t, app, "get --sort token:desc --limit 1").action("next-page"), "--sort=token:desc")
+}
+
+func TestAnOmittedZeroIsZero(t *testing.T) {
+	type item struct {
+		ID    int  `json:"id"`
+		N     int  `json:"n,omitempty"`
+		Even  bool `json:"even,omitzero"`
+		Maybe *int `json:"maybe,omitempty"`
+	}
+	app := newApp(&agcli.Command{Usage: "get", Safety: agcli.ReadOnly, Paged: true,
+		Handler: agcli.Typed(func(context.Context, *agcli.Call, struct{}) ([]item, error) {
+			return []item{{1, 1, false, new(1)}, {2, 0, true, nil}, {3, 2, false, nil}}, nil
+		})})
+	for query, want := range map[string]string{
+		"--where n<2": "[1,2]", "--where items.n=0": "[2]", "--sort n": "[2,1,3]", "--where even=false": "[1,3]", "--where maybe<2": "[1]",
+	} {
+		assert.Equal(t, want, line(t, app, "get "+query).raw("result.items.#.id"), query)
+	}
+	assert.Equal(t, `{"false":2,"true":1}`, line(t, app, "get --count-by even").raw("result.counts"))
+}
+
+func TestDecimalsInStringsAreNumbers(t *testing.T) {
+	app := listing(t, `[{"v":"9.50"},{"v":"10.25"},{"v":"100"},{"v":"2.5"}]`)
+	assert.Equal(t, `["100","10.25","9.50"]`, line(t, app, "get --where v>9 --sort v:desc").raw("result.items.#.v"))
+}
+
+func TestLongLinesAreGroupedByTheirWholeText(t *testing.T) {
+	filler := strings.Repeat("x", 400)
+	text := "1 " + filler + " ok " + filler + "\n2345 " + filler + " ok " + filler + "\n6 " + filler + " PANIC " + filler
+	app := newApp(with(do("log", func(ctx context.Context, c *agcli.Call) (any, error) {
+		return c.Tail(ctx, strings.NewReader(text), 0)
+	}), func(c *agcli.Command) { c.Output = &agcli.Output{Log: true} }))
+	assert.Equal(t, "[2,1]", line(t, app, "log --count-by line").raw("result.counts.@values"))
+}

@@ -29,6 +29,8 @@ type note struct {
 	valueStart int
 	// param is the parameter that the value belongs to, or nil.
 	param *spec.Param
+	// reserved is the framework's flag that it belongs to, or nil.
+	reserved *spec.Reserved
 }
 
 type role uint8
@@ -48,6 +50,12 @@ func (l *Line) FindSecrets(mask *secret.Mask) {
 			continue
 		}
 		v := secret.Value{Text: l.words[i][n.valueStart:], Operand: n.role == roleOperand}
+		if n.reserved != nil {
+			if !n.reserved.NamesFields {
+				mask.AddRepeatedOnly(v.Text)
+			}
+			continue
+		}
 		if p := n.param; p != nil {
 			v.Name = p.Key
 			v.Secret = p.Secret && !binding.NamesFile(p, v.Text) // The secret is in the file.

@@ -142,6 +142,7 @@ func (r *Reader) setFlag(token *argv.Token) {
 	}
 	if token.HasValue && !flag.saved {
 		r.Line.notes[token.At].param = flag.param
+		r.Line.notes[token.At].reserved = flag.reserved
 	}
 	text := token.Value
 	if flag.takes == argv.Boolean || flag.takes == argv.Nothing {

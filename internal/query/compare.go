@@ -31,9 +31,9 @@ type scalar struct {
 }
 
 // scalarOf reads a row's number, or its string, which may hold a time, a duration or
-// an integer. Many APIs write large integers as strings.
+// a number. Many APIs write prices and large integers as strings.
 func scalarOf(text string, isString bool) scalar {
-	if !isString || isInteger(text) {
+	if !isString || isDecimal(text) {
 		rough, _ := strconv.ParseFloat(text, 64) // One that is too large becomes infinite.
 		return scalar{number, text, rough}
 	}
@@ -76,7 +76,10 @@ func allDigits(text string) bool {
 	return text != ""
 }
 
-func isInteger(text string) bool { return allDigits(strings.TrimPrefix(text, "-")) }
+func isDecimal(text string) bool {
+	whole, fraction, hasPoint := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	return allDigits(whole) && (!hasPoint || allDigits(fraction))
+}
 
 func startsWithYear(text string) bool { return len(text) > 4 && text[4] == '-' && allDigits(text[:4]) }
 

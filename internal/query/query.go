@@ -56,6 +56,33 @@ type Field struct {
 	Path shape.Path
 	// Readings are the paths that it may mean. The first that a row has counts.
 	Readings []shape.Path
+	// omitted is the JSON that a row stands for by leaving the field out, or "". It holds for
+	// the reading at omittedIn.
+	omitted   string
+	omittedIn int
+}
+
+// AssumeZeros tells the query which fields a row leaves out when they are zero. The
+// function returns the JSON of that zero, or "" for any other field.
+func (q *Query) AssumeZeros(omittedAs func(path []string) string) {
+	assume := func(f *Field) {
+		for i, path := range f.Readings {
+			if zero := omittedAs(path); zero != "" {
+				f.omitted = zero
+				f.omittedIn = i
+				return
+			}
+		}
+	}
+	for i := range q.Where {
+		assume(&q.Where[i].Field)
+	}
+	for i := range q.Sort {
+		assume(&q.Sort[i].Field)
+	}
+	if q.CountBy != nil {
+		assume(q.CountBy)
+	}
 }
 
 // ParseField reads one path.
@@ -77,21 +104,25 @@ func newField(path shape.Path) Field {
 // values appends the JSON of the field's values in a row: one, or one for each
 // element of the arrays on the way. It reports whether the row has the field.
 func (f *Field) values(out []string, row string) ([]string, bool) {
-	for _, path := range f.Readings {
-		if values, found := collect(out, row, path); found {
+	for i, path := range f.Readings {
+		omitted := ""
+		if i == f.omittedIn {
+			omitted = f.omitted
+		}
+		if values, found := collect(out, row, path, omitted); found {
 			return values, true
 		}
 	}
 	return out, false
 }
 
-func collect(out []string, value string, path shape.Path) (_ []string, found bool) {
+func collect(out []string, value string, path shape.Path, omitted string) (_ []string, found bool) {
 	switch {
 	case value[0] == '[':
 		found = len(path) == 0
 		jsonw.Each(value, func(_, element string) bool {
 			var inElement bool
-			out, inElement = collect(out, element, path)
+			out, inElement = collect(out, element, path, omitted)
 			found = found || inElement
 			return true
 		})
@@ -102,7 +133,10 @@ func collect(out []string, value string, path shape.Path) (_ []string, found boo
 		return out, false
 	}
 	if member := jsonw.Member(value, path[0]); member != "" {
-		return collect(out, member, path[1:])
+		return collect(out, member, path[1:], omitted)
+	}
+	if len(path) == 1 && omitted != "" {
+		return append(out, omitted), true
 	}
 	return out, false
 }

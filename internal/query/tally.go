@@ -3,6 +3,8 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -31,10 +33,19 @@ func (t *tally) addValue(text string) { t.groupOf(text, text).count++ }
 // addLine counts a line together with those that differ from it only in their digits.
 func (t *tally) addLine(line string) {
 	const maxLabel = 300
-	if len(line) > maxLabel {
-		line = strings.ToValidUTF8(line[:maxLabel], "") + "…"
+	form := joinLines(line, "", true)
+	if len(form) > maxLabel { // A digest stands for the whole, so that the memory stays bounded.
+		digest := fnv.New128a()
+		_, _ = io.WriteString(digest, form) // A hash never fails.
+		sum := digest.Sum(nil)
+		label := fmt.Sprintf("%s…%x…%s", form[:maxLabel*2/3], sum[12:], form[len(form)-maxLabel/3:])
+		t.groupOf(string(sum), strings.ToValidUTF8(label, "")).count++
+		return
 	}
-	g := t.groupOf(joinLines(line, "", true), line)
+	if len(line) > 2*maxLabel { // Its numbers are too long to keep.
+		line = form
+	}
+	g := t.groupOf(form, line)
 	g.count++
 	if g.label != line {
 		g.label = joinLines(g.label, line, false)

@@ -164,6 +164,27 @@ func (n *Node) Declares(path []string) bool {
 	return len(path) == 0 || slices.ContainsFunc(n.inner().Fields, func(f Field) bool { return f.Name == path[0] && f.Node.Declares(path[1:]) })
 }
 
+// OmittedAs returns the JSON of the number or boolean that a struct leaves out at
+// path when it is zero, or "" if a missing member there is really missing.
+func (n *Node) OmittedAs(path []string) string {
+	i := slices.IndexFunc(n.inner().Fields, func(f Field) bool { return len(path) > 0 && f.Name == path[0] })
+	if i < 0 {
+		return ""
+	}
+	field := n.inner().Fields[i]
+	switch {
+	case len(path) > 1:
+		return field.Node.OmittedAs(path[1:])
+	case field.Node.Nullable || !strings.Contains(field.Tag.Get("json"), ",omit"):
+		return ""
+	case field.Node.Kind == Boolean:
+		return "false"
+	case field.Node.Kind == Integer || field.Node.Kind == Number:
+		return "0"
+	}
+	return ""
+}
+
 // Leaves returns the paths to the values inside an output of type n, in the order of
 // its fields and to a depth of three. The keys of a map are written as *.
 func (n *Node) Leaves() [][]string {

@@ -118,7 +118,8 @@ func inAssignments(found []span, text string, isArgument bool) []span {
 		name, sign := text[nameStart:nameEnd], text[i]
 		i++
 		before := byteAt(text, nameStart-1)
-		if !IsName(name) || oneOf("?&#")(before) { // inParameters finds those of a URL.
+		isSecret := IsName(name) || sign == '=' && isVariableName(name)
+		if !isSecret || oneOf("?&#")(before) { // inParameters finds those of a URL.
 			continue
 		}
 		start := skip(text, i, isBlank)

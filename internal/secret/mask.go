@@ -32,7 +32,7 @@ type needle struct {
 type reach uint8
 
 const (
-	nowhere     reach = iota // It is only a part of a secret.
+	nowhere     reach = iota // It is only a part of a secret, or the handler never had it.
 	namedPlaces              // It could stand there by chance, so the place must be a secret's.
 	everywhere
 )
@@ -85,6 +85,9 @@ func (m *Mask) AddArguments(values []Value) {
 			continue
 		case v.Secret:
 			m.add(v.Name, v.Text, true)
+		case i > 0 && values[i-1].Operand && (values[i-1].Text == "-u" || values[i-1].Text == "--user"):
+			_, password, _ := strings.Cut(v.Text, ":") // curl takes user:password so.
+			m.add("", password, false)
 		case i > 0 && follows(values[i-1], v):
 			m.add(values[i-1].Text, v.Text, false)
 		}
@@ -92,15 +95,30 @@ func (m *Mask) AddArguments(values []Value) {
 	}
 }
 
+// AddRepeatedOnly adds the guesses in a text that the handler never gets, such as the
+// condition token!=S. They are masked only where the framework repeats them: in the
+// handler's data they would change the very rows that the caller asks about.
+func (m *Mask) AddRepeatedOnly(text string) {
+	if i := strings.IndexAny(text, "=!~<>"); i >= 0 {
+		text = text[:i] + "=" + text[skip(text, i, oneOf("=!~<>")):]
+	}
+	var found Mask
+	found.addSpans(text, findAll(text, true))
+	m.needles = slices.Clip(m.needles) // A copy of the mask shares them.
+	for _, n := range found.needles {
+		m.put(needle{text: n.text, reach: nowhere})
+	}
+}
+
 // follows reports whether the text of previous is the name of a secret, and v its value.
 func follows(previous, v Value) bool {
 	name := previous.Text
-	if previous.Secret || !isPlainName(name) || !IsName(name) {
+	if previous.Secret || !isPlainName(name) || !IsName(name) && !isVariableName(name) {
 		return false
 	}
 	isPair := previous.Operand && v.Operand || strings.EqualFold(v.Name, "value")
 	isFlag := previous.Operand && name[0] == '-' // Another program's flag has no declaration, only a name.
-	return isFlag || isPair && isSureName(name) || looksGenerated(v.Text)
+	return isFlag || isPair && (isSureName(name) || isVariableName(name)) || looksGenerated(v.Text)
 }
 
 // AddWords is AddArguments for words that have no declarations, such as those of a raw command.
@@ -108,10 +126,6 @@ func (m *Mask) AddWords(words []string) {
 	values := make([]Value, len(words))
 	for i, word := range words {
 		values[i] = Value{Text: word, Operand: true}
-		if i > 0 && (words[i-1] == "-u" || words[i-1] == "--user") && !m.Full() { // curl takes user:password so.
-			_, password, _ := strings.Cut(word, ":")
-			m.add("", password, false)
-		}
 	}
 	m.AddArguments(values)
 }

@@ -51,6 +51,20 @@ func isLikelyName(name string) bool {
 		func(word string) bool { return strings.EqualFold(word, last) })
 }
 
+// isVariableName reports whether name is written as a variable's, with a word anywhere
+// in it that often means a secret, as STRIPE_KEY and DB_PASSWORD_PROD are.
+func isVariableName(name string) bool {
+	if !strings.Contains(name, "_") || name != strings.ToUpper(name) {
+		return false
+	}
+	words := strings.Split(name, "_")
+	hasAny := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+	}
+	return hasAny("KEY", "KEYS", "SECRET", "SECRETS", "PASSWORD", "TOKEN") &&
+		!hasAny("FILE", "PATH", "DIR", "URL", "ID", "NAME", "TTL", "PAGE", "NEXT", "CONTINUATION", "PUBLIC", "SORT", "CACHE", "IDEMPOTENCY")
+}
+
 // isSignatureName reports whether a URL's parameter with this name signs the URL.
 func isSignatureName(name string) bool {
 	return strings.EqualFold(lastWord(name), "sig") || endsIn(name, "signature")

@@ -19,14 +19,21 @@ type span struct {
 // inURLs appends the credentials of the well-formed URLs in text: a password, a
 // token in the user's place, and the value of a parameter with a secret's name.
 func inURLs(found []span, text string) []span {
+	found = inURLsAfter(found, text, "://")
+	return inURLsAfter(found, text, `\/\/`) // Some writers of JSON escape each slash.
+}
+
+// inURLsAfter is inURLs for the URLs whose scheme ends in the given text.
+func inURLsAfter(found []span, text, slashes string) []span {
 	urlEnd := 0
 	for at := 0; ; {
-		i := strings.Index(text[at:], "://")
+		i := strings.Index(text[at:], slashes)
 		if i < 0 {
 			return found
 		}
-		at += i + len("://")
-		if !isAlphanumeric(byteAt(text, at-len("://")-1)) { // It has no scheme.
+		before := strings.TrimSuffix(text[:at+i], ":")
+		at += i + len(slashes)
+		if !isAlphanumeric(byteAt(before, len(before)-1)) { // It has no scheme.
 			continue
 		}
 		found = inUserInfo(found, text, at)
@@ -70,7 +77,7 @@ func inUserInfo(found []span, text string, start int) []span {
 		return found
 	}
 	user, password, _ := strings.Cut(authority[:at], ":")
-	if strings.ContainsAny(user, "!&'()*,;=") || startsWithPort(password) {
+	if strings.ContainsAny(user, "!&'()*,;=") || password != "" && startsWithPort(authority[len(user)+1:]) {
 		return found
 	}
 	if isTokenAsUser(user, password) {
@@ -106,11 +113,17 @@ func startsWithHost(text string) bool {
 	return after == "" || len(port) <= 5 && skip(port, 0, isDigit) == len(port)
 }
 
-// startsWithPort reports whether what seems a password is a port with other text
-// after it, as in http://host:8080,bob@example.com.
+// startsWithPort reports whether what seems a password and a host is a port and then
+// a mail address, as in http://host:8080,bob@example.com and http://host:8080&to=bob@example.com.
 func startsWithPort(text string) bool {
 	digits := skip(text, 0, isDigit)
-	return digits >= 2 && digits <= 5 && oneOf(`,;:'")|`)(byteAt(text, digits))
+	if digits < 2 || digits > 5 {
+		return false
+	}
+	between, host, _ := strings.Cut(text[digits:], "@")
+	isSeparate := oneOf(`,;:'")|`)(byteAt(between, 0)) || byteAt(between, 0) == '&' && strings.Contains(between, "=")
+	isQuoted := strings.ContainsAny(between, `"'`)
+	return isSeparate && (isQuoted || strings.Contains(host[:skip(host, 0, isNameByte)], "."))
 }
 
 // inParameters appends the values of the secret parameters in text, from start on.

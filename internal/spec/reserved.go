@@ -47,6 +47,8 @@ type Reserved struct {
 	Commas bool
 	// Opaque marks a token, which is left for its own decoder to judge.
 	Opaque bool
+	// NamesFields says that its value names fields, as token:desc does, and so holds no secret.
+	NamesFields bool
 }
 
 // A Table is all the reserved flags, in the order in which they are shown.
