@@ -126,6 +126,9 @@ type Output struct {
 	// them. Help names these fields, so they also describe a map's keys, and the rows
 	// of an untyped handler.
 	Fields string
+	// RowFields names members of a paged list's rows that their type doesn't tell, so
+	// that help can list them. It hides nothing.
+	RowFields []string
 	// Log says that the handler returns a [Log], so that callers can search and count
 	// its lines. A typed handler that returns one need not say so.
 	Log bool
@@ -137,7 +140,8 @@ type Output struct {
 	Text TextFunc
 	// Varies says that only running the handler tells whether it returns rows, another
 	// value, a *[Log] or a [File]. The command takes queries and --limit at any Safety.
-	// They apply to the one result, so there is no next page.
+	// They apply to the one result, so there is no next page. With Paged, rows are paged
+	// as always, and any other value may stand in place of the first page that a call fetches.
 	Varies bool
 	// Compact lists the paths that --compact keeps, written as for --select.
 	// Without it, --compact drops empty members.

@@ -62,7 +62,14 @@ type rowFetcher struct {
 	streams IO
 	// masked and lossy report that rows were changed, which need not be ones that are shown.
 	masked, lossy bool
+	// hasRows says that a fetch has given rows. Before that, a command whose result
+	// varies may give another value, which is kept in other.
+	hasRows bool
+	other   any
 }
+
+// errNoRows ends the reading of a page when the handler has returned another value.
+var errNoRows = errors.New("the result has no rows")
 
 // readPage calls a paged command as often as its page and its query need.
 func (s *session) readPage(ctx context.Context, inv *invocation, streams IO) (any, *Error) {
@@ -72,6 +79,9 @@ func (s *session) readPage(ctx context.Context, inv *invocation, streams IO) (an
 		From:  inv.cursor, Size: inv.pageSize(), Fill: inv.budget().Bytes == unlimited,
 		Key: inv.outputRules().Key, Query: &inv.query, Declared: inv.declaredRowFields(),
 	})
+	if errors.Is(err, errNoRows) {
+		return s.inPlaceOfRows(inv, fetcher.other)
+	}
 	if err != nil {
 		return nil, s.pagingFailure(ctx, inv, err)
 	}
@@ -110,9 +120,13 @@ func (f *rowFetcher) fetch(ctx context.Context, source string, limit int) (pagin
 	case isPage:
 		items, batch.Next, batch.Total = page.contents()
 		batch.FromSource = true
+	case !isSlice && !f.hasRows && f.inv.traits&varies != 0:
+		f.other = value
+		return batch, errNoRows
 	case !isSlice:
 		return batch, BadDefinition("command %q is Paged, but returned %T and not a slice or a Page", f.inv.op, value)
 	}
+	f.hasRows = true
 	batch.Len = items.Len()
 	batch.Encode = func(from, to int) (string, error) { return f.encode(items, from, to) }
 	return batch, nil

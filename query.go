@@ -86,7 +86,7 @@ func (t *target) rowType() *schema.Node {
 func (t *target) declaredRowFields() func(shape.Path) bool {
 	return func(path shape.Path) bool {
 		row := t.rowType()
-		return row != nil && row.Declares(path)
+		return row != nil && row.Declares(path) || len(path) == 1 && slices.Contains(t.outputRules().RowFields, path[0])
 	}
 }
 
@@ -106,6 +106,9 @@ func (t *target) rowFields() []string {
 		for _, path := range row.Leaves() {
 			add(path)
 		}
+	}
+	for _, name := range t.outputRules().RowFields {
+		add(shape.Path{name})
 	}
 	return fields
 }

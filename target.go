@@ -155,8 +155,10 @@ func (t *target) checkOutputRules() error {
 	switch {
 	case rules.Fields != "" && !t.paged:
 		return errors.New("its Output.Fields is for the rows of a paged command")
-	case rules.Varies && (t.paged || t.raw || t.traits&(hasLines|hasFile) != 0):
-		return errors.New("a command whose result varies can't be paged or raw, or promise a log or a file")
+	case len(rules.RowFields) > 0 && !t.paged:
+		return errors.New("its Output.RowFields is for the rows of a paged command")
+	case rules.Varies && (t.raw || t.traits&(hasLines|hasFile) != 0):
+		return errors.New("a command whose result varies can't be raw, or promise a log or a file")
 	case rules.Log && (t.paged || t.raw):
 		return errors.New("a paged or raw command can't return a log")
 	case t.traits&hasFile != 0 && (t.paged || t.raw || rules.Log):

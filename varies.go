@@ -32,6 +32,21 @@ func (s *session) queryVaried(inv *invocation, value any) (any, *Error) {
 	return answer, err
 }
 
+// inPlaceOfRows answers with the value that a paged command gave instead of rows.
+// It may stand for just one page, so no query is answered from it.
+func (s *session) inPlaceOfRows(inv *invocation, value any) (any, *Error) {
+	switch {
+	case inv.args.On(flagDryRun):
+	case !inv.query.IsZero():
+		err := usageError("INVALID_FLAG", "the result is no list, so it can't be queried", "Leave out the query. data.result holds the result.")
+		err.Data = map[string]any{"result": value}
+		return nil, err
+	case inv.args.HasFlag(flagLimit):
+		s.notice("the result is no list, so " + s.caller.NameFlag(flagLimit) + " does not change it")
+	}
+	return value, nil
+}
+
 func (s *session) queryByKind(inv *invocation, value any) (any, *Error) {
 	if _, isFile := value.(SavedFile); isFile {
 		return nil, usageError("INVALID_FLAG", "the result is a file, which has no rows", "Leave out the query and the limit.")

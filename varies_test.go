@@ -99,3 +99,27 @@ func TestALocalFlagIsNotInherited(t *testing.T) {
 		assert.Contains(t, out.String(), want, line)
 	}
 }
+
+func TestAListThatVariesMayGiveAnotherValue(t *testing.T) {
+	app := &agcli.App{Name: "app", Commands: []*agcli.Command{{
+		Usage: "list [--plain]", Safety: agcli.ReadOnly, Paged: true, Output: &agcli.Output{Varies: true, RowFields: []string{"n", "rare"}},
+		Handler: agcli.Func(func(_ context.Context, c *agcli.Call) (any, error) {
+			if c.Bool("plain") {
+				return "no rows", nil
+			}
+			return []map[string]int{{"n": 1, "more": 2}}, nil
+		}),
+	}}}
+	for line, want := range map[string]string{
+		"list":                        `"items":[{"more":2,"n":1}]`,
+		"list --help":                 `"returns":"n,rare"`,
+		"list --where rare=1 --count": `"total":0`,
+		"list --plain":                `"result":"no rows"`,
+		"list --plain --limit 1":      "--limit does not change it",
+		"list --plain --count":        "INVALID_FLAG",
+	} {
+		var out strings.Builder
+		app.Run(t.Context(), strings.Fields(line), agcli.IO{Stdout: &out})
+		assert.Contains(t, out.String(), want, line)
+	}
+}

@@ -145,7 +145,7 @@ func TestCallerChoosesWhatToAccept(t *testing.T) {
 	r := serve(t, testdata(t, "list.yaml"), func(w http.ResponseWriter, r *http.Request) {
 		respond(200, "[1]", "Content-Type", strings.Split(r.Header.Get("Accept"), ",")[0])(w, r)
 	})
-	assert.Equal(t, "[1]", r.run(0, "list").Get("result").Raw)
+	assert.Equal(t, "[1]", r.run(0, "list").Get("result.items").Raw)
 	assert.Equal(t, "[1]", r.run(0, "list --accept text/csv").Get("result.text").Str)
 	assert.Equal(t, "text/csv", r.last().header.Get("Accept"))
 	r.run(2, "list --accept text/html")

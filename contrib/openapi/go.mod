@@ -6,6 +6,7 @@ require (
 	github.com/agcli-go/agcli v0.0.0-20261231072843-4a8cf7fa4c2a
 	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/gjson v1.22.1
+	github.com/tidwall/sjson v1.2.12
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/text v0.14.0
 )
@@ -19,7 +20,6 @@ require (
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/tidwall/match v1.2.2 // indirect
 	github.com/tidwall/pretty v1.3.2 // indirect
-	github.com/tidwall/sjson v1.2.12 // indirect
 )
 
 replace github.com/agcli-go/agcli => ../..

@@ -11,10 +11,11 @@ import (
 	"github.com/agcli-go/agcli"
 )
 
-// offerNextPage keeps a page from looking like the whole when only the Link header
-// says that more follows. Where flags can express the link, it becomes an action.
+// offerNextPage keeps a response that is not shown as a list from looking like the whole
+// when only the Link header says that more follows. Where flags can express the link,
+// it becomes an action.
 func (op *operation) offerNextPage(c *agcli.Call, r *response) {
-	link := nextLink(r.header)
+	link, _ := nextLink(r.header)
 	if link == "" {
 		return
 	}
@@ -26,19 +27,26 @@ func (op *operation) offerNextPage(c *agcli.Call, r *response) {
 	c.Warn("this is one page of several; the next is %s", link)
 }
 
-func nextLink(header http.Header) string {
+// nextLink returns the link to the next page, or "". hasLinks says that there are
+// links to pages, so that a page without a next one is the last.
+func nextLink(header http.Header) (next string, hasLinks bool) {
 	for _, line := range header.Values("Link") {
 		for _, link := range strings.Split(line, "<")[1:] {
 			target, params, _ := strings.Cut(link, ">")
+			values := map[string][]string{}
 			for param := range strings.SplitSeq(params, ";") {
 				name, value, _ := strings.Cut(strings.ToLower(param), "=")
-				if strings.TrimSpace(name) == "rel" && slices.Contains(strings.Fields(strings.Trim(value, `", `)), "next") {
-					return target
-				}
+				values[strings.TrimSpace(name)] = strings.Fields(strings.Trim(value, `", `))
+			}
+			if slices.Contains(values["rel"], "next") && !slices.Contains(values["results"], "false") {
+				return target, true
+			}
+			for _, rel := range values["rel"] {
+				hasLinks = hasLinks || slices.Contains([]string{"next", "prev", "previous", "first", "last"}, rel)
 			}
 		}
 	}
-	return ""
+	return "", hasLinks
 }
 
 // argumentsOf returns the call's arguments with the link's query in place of its

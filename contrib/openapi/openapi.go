@@ -28,8 +28,8 @@ type Options struct {
 	File        string
 
 	// Select is asked once about each operation, and reports whether it becomes a
-	// command. It may change the operation's Group, Name, Safety and Public. By default
-	// all operations are selected.
+	// command. It may change the operation's Group, Name, Safety, Public and Paging.
+	// By default all operations are selected.
 	Select func(*Operation) bool
 	// Avoid lists the flags that the commands inherit from the app and its groups,
 	// without dashes, so that parameters of the same names are renamed. A clash that
@@ -75,6 +75,8 @@ type Operation struct {
 	// the same, so that the server decides. It starts as true if the operation has no
 	// security requirement but the whole API's, and Options.Credential is nil.
 	Public bool
+	// Paging starts as the zero value, with which lists and their conventions are detected.
+	Paging Paging
 }
 
 // Command returns the group that holds an API's operations. It does no work: a

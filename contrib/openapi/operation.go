@@ -27,6 +27,7 @@ type operation struct {
 	params       []*input
 	body         *body // or nil
 	responses    responses
+	list         *list // or nil
 
 	security security
 	// public says that a caller without credentials may still try.
@@ -56,8 +57,11 @@ func (a *api) operation(e *entry) (*operation, error) {
 	if err := cmp.Or(op.readParameters(item, spec), op.readBody(spec.RequestBody), op.readResponses(e)); err != nil {
 		return nil, err
 	}
+	if err := op.readList(e); err != nil {
+		return nil, err
+	}
 	op.assumeCredentials()
-	nameFlags(op.inputs(), append(slices.Clip(a.taken), withHeaders))
+	nameFlags(op.inputs(), slices.Concat(a.taken, op.listFlags(), []string{withHeaders}))
 	return op, nil
 }
 

@@ -165,7 +165,7 @@ func TestLinkToTheNextPage(t *testing.T) {
 		case "2":
 			w.Header().Set("Link", `</a?after=20>; rel=next`)
 		}
-		_, _ = io.WriteString(w, "[]")
+		_, _ = io.WriteString(w, `{"text":"a page that has no rows"}`)
 	})
 	first := r.run(0, "op --shelf a --q", "x y")
 	var args []string

@@ -115,6 +115,7 @@ func (a *api) selects(e *entry) bool {
 	}
 	e.Safety = chosen.Safety
 	e.Public = chosen.Public
+	e.Paging = chosen.Paging
 	e.Group = groupName(chosen.Group)
 	e.Name = slug(cmp.Or(chosen.Name, name, e.Path))
 	if e.Name == name {
@@ -194,6 +195,7 @@ func (a *api) complete(cmd *agcli.Command, e *entry) {
 	cmd.Idempotent = op.idempotent
 	cmd.Handler = agcli.Func(op.call)
 	cmd.Middleware = []agcli.Middleware{op.maskSecrets}
+	op.declareList(cmd)
 }
 
 // plainText trims a description, and takes the tags out of one that is written in HTML.

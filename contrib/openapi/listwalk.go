@@ -1,0 +1,243 @@
+package openapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli"
+)
+
+// This file fetches a page of a list, and finds the way to the next.
+
+// A walk fetches the pages of one call. It never asks for a page size of its own:
+// a page's number means the same rows only while the size stays the same.
+type walk struct {
+	*operation
+	c         *agcli.Call
+	principal string
+	// first is the request for the first page, with its credentials, and start is its place.
+	first *request
+	start place
+}
+
+// callList is the handler of a list.
+func (op *operation) callList(ctx context.Context, c *agcli.Call) (any, error) {
+	_, wantsJSON := op.responses.accepted(c)
+	wrap := c.Bool(withHeaders)
+	if c.Cursor == "" && (wrap || !wantsJSON || c.DryRun()) {
+		return op.call(ctx, c)
+	}
+	w, err := op.newWalk(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	at, err := w.resume(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.DryRun() {
+		op.warnOfLack(c, w.first)
+		return w.requestAt(at.place).preview(op.method), nil
+	}
+	resp, err := op.send(ctx, w.requestAt(at.place))
+	if err != nil {
+		return nil, err
+	}
+	b := op.list.read(resp)
+	if b == nil {
+		result, err := op.answer(c, resp, false)
+		if err != nil || c.Cursor == "" {
+			return result, err
+		}
+		return nil, w.cannotGoOn("a later page has no rows")
+	}
+	op.warnOfLack(c, w.first)
+	b.showBeside(c)
+	next, err := w.after(ctx, at, b)
+	if err != nil {
+		return nil, err
+	}
+	page := agcli.Page[json.RawMessage]{Items: b.rows, Total: max(b.total, 0)}
+	switch seen := at.seen + len(b.rows); {
+	case next != nil:
+		page.Next = w.cursorOf(next)
+	case seen < b.total && w.startsAtTop():
+		c.Warn("the API counts %d rows, but its pages end after %d", b.total, seen)
+	}
+	return page, nil
+}
+
+func (op *operation) newWalk(ctx context.Context, c *agcli.Call) (*walk, error) {
+	r, err := op.request(c)
+	if err != nil {
+		return nil, err
+	}
+	if err := op.authorize(ctx, c, r); err != nil {
+		return nil, err
+	}
+	u, err := url.Parse(r.url())
+	if err != nil {
+		return nil, op.unanswered(ctx, r, err)
+	}
+	w := &walk{operation: op, c: c, principal: agcli.Principal(ctx), first: r}
+	w.start = w.placeOf(u)
+	return w, nil
+}
+
+// startsAtTop reports whether the caller left the API's own position alone.
+func (w *walk) startsAtTop() bool {
+	for name := range w.start.position {
+		if role := roleOf(name); role != sizeRole && role != boundRole {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *walk) cannotGoOn(why string) error {
+	return &agcli.Error{
+		Exit: agcli.ExitUpstream, Code: "CANNOT_PAGE", Message: fmt.Sprintf("the list of %s goes on, but can't be followed: %s", w.route(), why),
+		Fix: "Page with the operation's own parameters. The program's author can set the operation's Paging, or correct the base URL.",
+	}
+}
+
+// after returns the step that follows a batch, or nil at the end of the list.
+func (w *walk) after(ctx context.Context, at step, b *batch) (*step, error) {
+	next := &step{place: at.place, seen: at.seen + len(b.rows), led: true}
+	link, hasLinks := nextLink(b.header)
+	isChosen := w.list.Next != "" || w.list.NextHeader != ""
+	switch {
+	case link != "" && !isChosen:
+		return w.follow(next, b, link), nil
+	case b.more.Type == gjson.False:
+		return nil, nil
+	case b.next != "":
+		return w.followNext(next, b), nil
+	case b.more.Type == gjson.True:
+		if name, id := w.rowCursor(b); id != "" {
+			return next.with(name, id), nil
+		}
+		return cmp.Or(w.count(next, b), next.blocked(noParameter)), nil
+	case hasLinks, b.nextName != "", at.led, len(b.rows) == 0:
+		return nil, nil
+	}
+
+	// Nothing leads on, so only counting can tell whether there is more.
+	next.led = false
+	counted := w.count(next, b)
+	if name, id := w.rowCursor(b); id != "" && w.list.Cursor != "" {
+		counted = next.with(name, id)
+	}
+	switch {
+	case b.total >= 0 && next.seen >= b.total:
+		return nil, nil
+	case b.total >= 0 && w.startsAtTop():
+		return cmp.Or(counted, next.blocked(noParameter)), nil
+	case counted == nil, w.list.promisesLink && b.total < 0:
+		return nil, nil
+	case len(b.rows) < w.list.usualSize && !w.start.position.Has(w.parameterFor(sizeRole)):
+		return nil, nil
+	}
+	return w.ifNew(ctx, counted, b)
+}
+
+// follow moves a step to a link.
+func (w *walk) follow(next *step, b *batch, link string) *step {
+	target, err := b.url.Parse(link)
+	if err != nil || origin(target) != origin(w.first.base) {
+		w.c.Warn("the list goes on, but %s", elsewhere.explain())
+		return next.blocked(elsewhere)
+	}
+	next.place = w.placeOf(target)
+	return next
+}
+
+// followNext moves a step by the cursor or link that came with a batch.
+func (w *walk) followNext(next *step, b *batch) *step {
+	if w.list.Cursor != "" {
+		return next.with(w.list.Cursor, b.next)
+	}
+	name := kebab(b.nextName)
+	isToken := strings.HasSuffix(name, "cursor") || strings.HasSuffix(name, "token") || strings.HasSuffix(name, "marker") || name == "continue"
+	startsLink := func(prefix string) bool { return strings.HasPrefix(b.next, prefix) }
+	parameter := w.parameterFor(cursorRole, rowRole)
+	// A token in base64 may start with a slash too.
+	isPath := startsLink("/") && (parameter == "" || strings.Contains(b.next, "?"))
+	if !isToken && (isPath || slices.ContainsFunc([]string{"?", "http://", "https://"}, startsLink)) {
+		return w.follow(next, b, b.next)
+	}
+	switch name {
+	case "next-page":
+		parameter = cmp.Or(w.list.Page, parameter)
+	case "next-offset":
+		parameter = w.list.Offset
+	}
+	for _, in := range w.params { // Among several, next_cursor is for cursor and nextToken for nextToken.
+		if own := kebab(in.name); roleOf(in.name) == cursorRole && w.queryParameter(in.name) == in && (own == name || "next-"+own == name) {
+			parameter = in.name
+		}
+	}
+	if parameter == "" {
+		return next.blocked(noParameter)
+	}
+	return next.with(parameter, b.next)
+}
+
+// rowCursor returns the parameter and the row's id that continue a list which only says that it has more.
+func (w *walk) rowCursor(b *batch) (parameter, id string) {
+	parameter = cmp.Or(w.list.Cursor, w.parameterFor(rowRole))
+	if len(b.rows) == 0 || parameter == "" {
+		return "", ""
+	}
+	for name := range w.start.position {
+		if slices.Contains([]string{"ending-before", "before-id", "before"}, kebab(name)) && !w.start.position.Has(parameter) { // The caller goes backward.
+			return name, gjson.GetBytes(b.rows[0], "id").String()
+		}
+	}
+	return parameter, gjson.GetBytes(b.rows[len(b.rows)-1], "id").String()
+}
+
+// count moves a step to the next offset or page number. It returns nil if the operation has neither.
+func (w *walk) count(next *step, b *batch) *step {
+	l, position := w.list, next.position
+	name, number, stride := l.Page, l.firstPage, 1
+	if l.Offset != "" && !position.Has(l.Page) {
+		name, number, stride = l.Offset, 0, len(b.rows)
+	}
+	var err error
+	if position.Has(name) {
+		number, err = strconv.Atoi(position.Get(name))
+	}
+	if name == "" || err != nil || stride == 0 {
+		return nil
+	}
+	return next.with(name, strconv.Itoa(number+stride))
+}
+
+// ifNew looks ahead, and returns the step if it leads to other rows. Past the end,
+// a server may answer with no rows, with a refusal, or with the last page again.
+func (w *walk) ifNew(ctx context.Context, next *step, b *batch) (*step, error) {
+	resp, err := w.send(ctx, w.requestAt(next.place))
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable}, resp.status) {
+		return nil, nil
+	}
+	ahead := w.list.read(resp) // Any other failure is reported when that page is asked for.
+	same := func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }
+	if ahead != nil && (len(ahead.rows) == 0 || slices.EqualFunc(ahead.rows, b.rows, same)) {
+		return nil, nil
+	}
+	return next, nil
+}
