@@ -75,6 +75,9 @@ func (r *rig) restart(opts openapi.Options) {
 }
 
 func TestEveryRowOfAListComesOnce(t *testing.T) {
+	other := &backend{}
+	otherURL := listen(t, other)
+	defer func() { assert.Empty(t, other.all()) }()
 	for name, c := range map[string]struct {
 		parameter string
 		paging    openapi.Paging
@@ -114,6 +117,13 @@ func TestEveryRowOfAListComesOnce(t *testing.T) {
 		}},
 		"total header": {parameter: "page", handler: func(w http.ResponseWriter, r *http.Request) {
 			rows, _, _ := thirtyFrom(30 * (pageOf(r) - 1))
+			respond(200, rows, "X-Total-Count", "70")(w, r)
+		}},
+		"total header, and links under another name": {parameter: "page", handler: func(w http.ResponseWriter, r *http.Request) {
+			rows, _, more := thirtyFrom(30 * (pageOf(r) - 1))
+			if more {
+				w.Header().Set("Link", "<"+otherURL+"/items?page=9>; rel=next")
+			}
 			respond(200, rows, "X-Total-Count", "70")(w, r)
 		}},
 		"offset": {parameter: "offset", handler: func(w http.ResponseWriter, r *http.Request) {
@@ -165,6 +175,7 @@ func TestAListThatCannotBeFollowedIsNotWhole(t *testing.T) {
 	other := &backend{}
 	for name, handler := range map[string]http.HandlerFunc{
 		"another origin": respond(200, `[{"id":1}]`, "Link", "<"+listen(t, other)+"/items?page=2>; rel=next"),
+		"the same page":  respond(200, `[{"id":1}]`, "Link", "</items?page=2>; rel=next"),
 		"no parameter":   respond(200, `{"data":[{"id":1}],"next_cursor":"abc"}`),
 	} {
 		r := serveList(t, listOf("{}", "page"), openapi.Paging{}, handler)
@@ -172,6 +183,14 @@ func TestAListThatCannotBeFollowedIsNotWhole(t *testing.T) {
 		assert.Equal(t, "CANNOT_PAGE", r.run(5, "op --count").Get("error.code").Str, name)
 	}
 	assert.Empty(t, other.all())
+}
+
+func TestLinksInACircleEndTheCall(t *testing.T) {
+	r := serveList(t, listOf("{}", "page"), openapi.Paging{}, func(w http.ResponseWriter, r *http.Request) {
+		respond(200, "[1]", "Link", fmt.Sprintf("</items?page=%d>; rel=next", pageOf(r)%3+1))(w, r)
+	})
+	assert.Contains(t, r.run(1, "op --full").Get("error.message").Str, "would never end")
+	assert.Len(t, r.all(), 4)
 }
 
 func TestACursorHoldsOnlyAPosition(t *testing.T) {
@@ -192,7 +211,7 @@ func TestACursorHoldsOnlyAPosition(t *testing.T) {
 		}
 	}}
 	r.run(0, "op")
-	assert.Regexp(t, `^1,t,,[\w-]{8},page=2$`, written)
+	assert.Regexp(t, `^0,t,,[\w-]{8},page=2$`, written)
 	for _, cursor = range []string{"/admin", "1,t,,,owner=other", "1,t,,,key=x", "1,t,,,_method=DELETE", "1,t,,/admin,page=2"} {
 		assert.Equal(t, "INVALID_CURSOR", r.run(2, "op").Get("error.code").Str, cursor)
 	}

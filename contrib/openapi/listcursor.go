@@ -29,6 +29,10 @@ type place struct {
 	position url.Values
 }
 
+func (p place) equals(q place) bool {
+	return p.fixed == q.fixed && maps.EqualFunc(p.position, q.position, slices.Equal)
+}
+
 // A step is a place, and what is known of the way there.
 type step struct {
 	place
@@ -45,11 +49,15 @@ type obstacle string
 const (
 	elsewhere   obstacle = "origin"
 	noParameter obstacle = "parameter"
+	samePage    obstacle = "same"
 )
 
 func (o obstacle) explain() string {
-	if o == elsewhere {
+	switch o {
+	case elsewhere:
 		return "its link leads away from the API's origin"
+	case samePage:
+		return "a page names itself as the next"
 	}
 	return "no parameter is known to ask for the next page"
 }
@@ -122,7 +130,7 @@ func (p place) digest() string {
 
 // requestAt returns the call's request, moved to a place.
 func (w *walk) requestAt(p place) *request {
-	if p.fixed == w.start.fixed && maps.EqualFunc(p.position, w.start.position, slices.Equal) {
+	if p.equals(w.start) {
 		return w.first
 	}
 	r := *w.first

@@ -67,9 +67,18 @@ func (op *operation) callList(ctx context.Context, c *agcli.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if next != nil && next.obstacle == "" && next.equals(at.place) {
+		next = next.blocked(samePage)
+		if len(b.rows) == 0 { // Some APIs say so that nothing is new.
+			next = nil
+		}
+	}
 	page := agcli.Page[json.RawMessage]{Items: b.rows, Total: max(b.total, 0)}
 	switch seen := at.seen + len(b.rows); {
 	case next != nil:
+		if next.led { // Links that lead in a circle then repeat a cursor, which the framework notices.
+			next.seen = min(seen, page.Total)
+		}
 		page.Next = w.cursorOf(next)
 	case seen < b.total && w.startsAtTop():
 		c.Warn("the API counts %d rows, but its pages end after %d", b.total, seen)
@@ -154,12 +163,16 @@ func (w *walk) after(ctx context.Context, at step, b *batch) (*step, error) {
 // follow moves a step to a link.
 func (w *walk) follow(next *step, b *batch, link string) *step {
 	target, err := b.url.Parse(link)
-	if err != nil || origin(target) != origin(w.first.base) {
-		w.c.Warn("the list goes on, but %s", elsewhere.explain())
-		return next.blocked(elsewhere)
+	if err == nil && origin(target) == origin(w.first.base) {
+		next.place = w.placeOf(target)
+		return next
 	}
-	next.place = w.placeOf(target)
-	return next
+	// A server behind a proxy writes links under another name. With a total, they are not needed.
+	if counted := w.count(next, b); counted != nil && b.total >= 0 {
+		return counted
+	}
+	w.c.Warn("the list goes on, but %s", elsewhere.explain())
+	return next.blocked(elsewhere)
 }
 
 // followNext moves a step by the cursor or link that came with a batch.
