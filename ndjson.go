@@ -147,9 +147,6 @@ type eventStream struct {
 	progress progress.Throttle
 }
 
-// eventTime is the layout of an event's "ts".
-const eventTime = "2006-01-02T15:04:05.999Z07:00"
-
 // sendEvent bounds an event, adds the time, and hands it to the caller.
 func (s *session) sendEvent(inv *invocation, doc string) error {
 	doc = s.fitEvent(inv, doc)
@@ -160,7 +157,7 @@ func (s *session) sendEvent(inv *invocation, doc string) error {
 		return errStreamEnded
 	}
 	stream.line = append(stream.line[:0], strings.TrimSuffix(doc, "}")...)
-	stream.line.Time("ts", s.now().UTC(), eventTime)
+	stream.line.Time("ts", s.now().UTC().Truncate(time.Millisecond), time.RFC3339Nano)
 	stream.line.Close('}')
 	return s.caller.sendEvent(s, inv, stream.line)
 }

@@ -2,7 +2,11 @@
 // it follows TOON, and section numbers are those of version 4 of its specification.
 package quote
 
-import "github.com/agcli-go/agcli/internal/jsonw"
+import (
+	"bytes"
+
+	"github.com/agcli-go/agcli/internal/jsonw"
+)
 
 // Append writes s in quotes. The escapes of §7.1 are JSON's without \b, \f
 // and \/, none of which jsonw writes.
@@ -30,10 +34,16 @@ func Needed(s []byte, delimiter byte) bool {
 	if s[0] == '-' || s[0] == '#' || s[0] == ' ' || s[len(s)-1] == ' ' {
 		return true
 	}
-	for _, r := range string(s) {
-		if r <= '~' && (structural[r] || byte(r) == delimiter) || r > '~' && jsonw.Unsafe(r) {
+	isASCII := true
+	for _, c := range s {
+		if c > '~' {
+			isASCII = false
+		} else if structural[c] || c == delimiter {
 			return true
 		}
+	}
+	if !isASCII {
+		return bytes.ContainsFunc(s, jsonw.Unsafe)
 	}
 	return Numeric(s)
 }
