@@ -23,11 +23,16 @@ type body struct {
 	required bool
 	formats  []*format // the preferred one first
 	choice   *input    // of a format, or nil
-	whole    *input
+	whole    *input    // or nil, if the body can only be a file
 	members  []*input
 	// text is the member that is itself named body and holds text, or nil. It gets
 	// the flag --body, as callers expect.
 	text *input
+	// file takes the body as a file of one of fileTypes, or is nil. formats lacks those types.
+	file      *input
+	fileTypes []string
+	// fileMembers are the members that only a multipart form can send.
+	fileMembers map[string]*shape
 }
 
 func (op *operation) readBody(ref *openapi3.RequestBodyRef) error {
@@ -38,25 +43,26 @@ func (op *operation) readBody(ref *openapi3.RequestBodyRef) error {
 	b := &body{required: spec.Required, formats: a.formatsOf(spec.Content)}
 	if len(b.formats) == 0 {
 		offered := slices.Sorted(maps.Keys(spec.Content))
-		return fmt.Errorf("its body is %s, and only JSON, YAML, forms of fields and text can be sent", strings.Join(offered, " or "))
+		return fmt.Errorf("its body is %s, which can't be written from its description", strings.Join(offered, " or "))
 	}
 	preferred := a.shape(b.formats[0].schema)
 	if preferred.isEmpty() && !b.required && len(b.formats) == 1 {
 		return nil
 	}
 	op.body = b
+	b.readMediaTypes(spec.Description)
+	if len(b.formats) == 0 {
+		return nil
+	}
 
 	b.whole = &input{style: style{name: "body", in: inBody, json: true}, required: b.required}
-	var mediaTypes []string
 	var variants openapi3.SchemaRefs
 	for i, f := range b.formats {
-		mediaTypes = append(mediaTypes, f.mediaType)
 		b.whole.schemas = append(b.whole.schemas, f.schema)
 		if !slices.ContainsFunc(b.formats[:i], func(g *format) bool { return g.kind == f.kind || g.kind == "" }) {
 			variants = append(variants, f.schema)
 		}
 	}
-	b.choice = mediaChoice("Content-Type", "The media type to send the body as. The default is the first that suits the body", mediaTypes)
 	s := preferred
 	if len(variants) > 1 {
 		s = a.shape((&openapi3.Schema{AnyOf: variants}).NewRef())
@@ -66,6 +72,7 @@ func (op *operation) readBody(ref *openapi3.RequestBodyRef) error {
 	}
 	b.whole.param.Stdin = !b.whole.isSwitch()
 
+	op.readFileMembers(preferred)
 	if err := op.readMembers(preferred); err != nil || len(b.members) == 0 {
 		return err
 	}
@@ -73,6 +80,36 @@ func (op *operation) readBody(ref *openapi3.RequestBodyRef) error {
 	var err error
 	b.whole.param.Schema, err = a.publish(s, true) // The members' flags say the rest.
 	return err
+}
+
+// readMediaTypes offers the choice of a format, and sets apart those that take a file.
+func (b *body) readMediaTypes(help string) {
+	var mediaTypes []string
+	for _, f := range b.formats {
+		mediaTypes = append(mediaTypes, f.mediaType)
+		if f.encoding == asBytes {
+			b.fileTypes = append(b.fileTypes, f.mediaType)
+		}
+	}
+	b.choice = mediaChoice("Content-Type", "The media type to send the body as. The default is the first that suits the body", mediaTypes)
+	b.formats = slices.DeleteFunc(b.formats, func(f *format) bool { return f.encoding == asBytes })
+	if len(b.fileTypes) > 0 {
+		b.file = fileInput("body-file", cmp.Or(help, "The request's body"), b.required, false)
+	}
+}
+
+// readFileMembers finds the files of a multipart form, but for those that the preferred
+// format takes as something else, such as a link.
+func (op *operation) readFileMembers(preferred *shape) {
+	a, b := op.api, op.body
+	b.fileMembers = map[string]*shape{}
+	for _, f := range b.formats {
+		for name, file := range f.files {
+			if preferred.properties[name] == nil || a.holdsFiles(a.member(preferred, name)) {
+				b.fileMembers[name] = file
+			}
+		}
+	}
 }
 
 // readMembers gives a flag to each member of the body, if it is a plain object.
@@ -87,11 +124,20 @@ func (op *operation) readMembers(s *shape) error {
 		return nil
 	}
 	preferred := b.formats[0]
+	for _, name := range slices.Sorted(maps.Keys(b.fileMembers)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
 	for _, name := range names {
+		if file := b.fileMembers[name]; file != nil {
+			b.members = append(b.members, fileInput(name, file.description, slices.Contains(s.required, name), file.kind == "array"))
+			continue
+		}
 		member := a.member(s, name)
 		in := &input{style: style{name: name, in: inBody, json: true}, required: slices.Contains(s.required, name), schemas: s.properties[name]}
 		var err error
-		if preferred.encoding == asForm {
+		if preferred.encoding == asForm || preferred.encoding == asMultipart {
 			if len(b.formats) == 1 && op.takesAsRepeat(inBody, name, member.description, in.required) {
 				continue
 			}
@@ -111,16 +157,29 @@ func (op *operation) readMembers(s *shape) error {
 	return nil
 }
 
+// wholes returns the flags that each give the whole body.
+func (b *body) wholes() []*input {
+	return slices.DeleteFunc([]*input{b.whole, b.file}, func(in *input) bool { return in == nil })
+}
+
 // usage returns the body's part of a usage string.
 func (b *body) usage() string {
-	if len(b.members) == 0 {
-		return b.whole.usage()
+	var ways []string
+	for _, in := range b.wholes() {
+		ways = append(ways, "--"+in.key+" <"+in.param.Type+">")
 	}
-	choice := "--" + b.whole.key + " <" + b.whole.param.Type + "> |"
+	if len(ways) == 1 && len(b.members) == 0 {
+		return b.wholes()[0].usage()
+	}
+	var members []string
 	for _, in := range b.members {
-		choice += " " + in.usage()
+		members = append(members, in.usage())
 	}
-	if b.required && b.members[0].required {
+	if len(members) > 0 {
+		ways = append(ways, strings.Join(members, " "))
+	}
+	choice := strings.Join(ways, " | ")
+	if b.required && (len(members) == 0 || b.members[0].required) {
 		return "(" + choice + ")"
 	}
 	return "[" + choice + "]"
@@ -128,6 +187,9 @@ func (b *body) usage() string {
 
 // write adds the body, if the call has one or the operation needs one.
 func (b *body) write(c *agcli.Call, r *request) error {
+	if b.file != nil && c.Has(b.file.key) {
+		return b.writeFile(c, r)
+	}
 	doc, err := b.document(c)
 	if err != nil {
 		return err
@@ -145,6 +207,8 @@ func (b *body) write(c *agcli.Call, r *request) error {
 	}
 	r.header.Set("Content-Type", f.mediaType)
 	switch {
+	case f.encoding == asMultipart:
+		err = b.writeMultipart(c, r, f, value)
 	case f.encoding == asForm:
 		r.body, err = b.writeForm(c, f, value)
 	case value.Type == gjson.String && (f.encoding == asText || f.encoding == asYAML):
@@ -157,6 +221,9 @@ func (b *body) write(c *agcli.Call, r *request) error {
 
 // document returns the body as JSON, or "" if there is none to send.
 func (b *body) document(c *agcli.Call) (string, error) {
+	if b.whole == nil {
+		return "", nil
+	}
 	if doc := c.JSON(b.whole.key); doc != nil {
 		return string(doc), nil
 	}
@@ -194,10 +261,19 @@ func (b *body) formatFor(c *agcli.Call, value gjson.Result) (*format, error) {
 	if b.choice != nil {
 		chosen = c.String(b.choice.key)
 	}
+	if slices.Contains(b.fileTypes, chosen) {
+		return nil, b.choice.refuse(c, errors.New("names a type that is sent from "+b.file.label(c)))
+	}
+	hasFile := false
+	for name := range value.ForEach {
+		hasFile = hasFile || b.fileMembers[name.Str] != nil
+	}
 	var needs []string
 	for _, f := range b.formats {
 		switch {
 		case chosen != "" && chosen != f.mediaType:
+		case hasFile && f.encoding != asMultipart:
+			needs = append(needs, "without files for "+f.mediaType)
 		case f.suits(value), chosen != "" && f.encoding >= asYAML:
 			return f, nil
 		default:
@@ -211,14 +287,18 @@ func (b *body) writeForm(c *agcli.Call, f *format, object gjson.Result) (string,
 	var fields []string
 	for name, v := range object.ForEach {
 		pairs, err := f.fieldStyle(name.Str, v.IsObject() || v.IsArray() && v.Get("0").IsObject()).write(c, v)
-		if err == nil {
-			fields = append(fields, pairs...)
-			continue
+		if err != nil {
+			return "", b.refuseField(c, name, err)
 		}
-		if c.Has(b.whole.key) {
-			return "", b.whole.refuse(c, errors.New("is sent as a form, whose field "+name.Raw+" "+err.Error()))
-		}
-		return "", b.members[slices.IndexFunc(b.members, func(in *input) bool { return in.name == name.Str })].refuse(c, err)
+		fields = append(fields, pairs...)
 	}
 	return strings.Join(fields, "&"), nil
+}
+
+// refuseField says that a field of a form can't be sent, and names the flag that gave it.
+func (b *body) refuseField(c *agcli.Call, name gjson.Result, why error) error {
+	if c.Has(b.whole.key) {
+		return b.whole.refuse(c, errors.New("is sent as a form, whose field "+name.Raw+" "+why.Error()))
+	}
+	return b.members[slices.IndexFunc(b.members, func(in *input) bool { return in.name == name.Str })].refuse(c, why)
 }

@@ -105,9 +105,8 @@ func TestSwagger(t *testing.T) {
 	r.run(2, "tag --id 1 --confirm")
 
 	report := r.app.Audit(t.Context())
-	require.Len(t, report, 2)
+	require.Len(t, report, 1)
 	assert.Contains(t, report[0].Message, `collectionFormat "tsv"`)
-	assert.Contains(t, report[1].Message, "multipart/form-data")
 
 	r.app = &agcli.App{Name: "t", Commands: []*agcli.Command{openapi.Command(&openapi.Options{File: "testdata/swagger.yaml"})}}
 	assert.Equal(t, "https://shop.example/v1/pets", r.run(0, "list --dry-run").Get("result.url").Str)

@@ -70,7 +70,7 @@ func (r role) of(key string) role {
 		r == parameterObject && is("name", "in", "style", "explode", "allowReserved", "collectionFormat"),
 		r == bodyObject && is("description", "required"),
 		r == encodingObject && is("contentType", "style", "explode", "allowReserved"),
-		r == schemaObject && is("$ref", "nullable", "x-nullable", "readOnly", "const"),
+		r == schemaObject && is("$ref", "nullable", "x-nullable", "readOnly", "const", "contentMediaType", "contentEncoding"),
 		hasKeywords && is("type", "format", "description", "pattern", "enum", "default", "required"),
 		r == schemeObject && is("type", "name", "in", "scheme", "flow"):
 		return verbatim

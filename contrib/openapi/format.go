@@ -17,9 +17,11 @@ const (
 	asJSON      encoding = iota
 	asOtherJSON          // such as a merge patch
 	asForm
+	asMultipart
 	asJSONPatch // It is a list of steps, which gives no flags for members.
 	asYAML      // A value is written as JSON, which is YAML too, and text as it is.
 	asText
+	asBytes // The body is a file.
 )
 
 // A format is a media type in which a body can be sent.
@@ -29,6 +31,7 @@ type format struct {
 	schema    *openapi3.SchemaRef
 	kind      string             // the JSON type of the values that suit it, or "" for several
 	fields    openapi3.Encodings // the styles of a form's fields
+	files     map[string]*shape  // the members of a multipart form that are files
 }
 
 // formatOf returns the format of a described media type, or nil if it can't be sent.
@@ -46,13 +49,19 @@ func (a *api) formatOf(mediaType string, media *openapi3.MediaType) *format {
 	case (t == "*/*" || t == "application/*") && s.format != "binary", isWildcard(t) && isJSON(t):
 		f.encoding = asOtherJSON
 		f.mediaType = jsonType
-	case isWildcard(t):
+	case t == multipartType && (s.kind == "" || s.kind == "object"):
+		f.encoding = asMultipart
+		f.schema = objectOf(media.Schema)
+		f.files = a.filesOf(s)
+	case strings.HasPrefix(t, "multipart/"): // Nothing says what its parts are.
 		return nil
+	case isWildcard(t):
+		f.encoding = asBytes
 	case isJSON(t):
 		f.encoding = asOtherJSON
 	case t == formType && s.kind == "":
 		f.encoding = asForm
-		f.schema = (&openapi3.Schema{Type: &openapi3.Types{"object"}, AllOf: openapi3.SchemaRefs{media.Schema}}).NewRef()
+		f.schema = objectOf(media.Schema)
 	case t == formType && s.kind == "object":
 		f.encoding = asForm
 	case strings.HasPrefix(t, "text/"):
@@ -61,10 +70,15 @@ func (a *api) formatOf(mediaType string, media *openapi3.MediaType) *format {
 	case strings.HasSuffix(t, "yaml"):
 		f.encoding = asYAML
 	default:
-		return nil
+		f.encoding = asBytes
 	}
 	f.kind = a.shape(f.schema).kind
 	return f
+}
+
+// objectOf returns a schema that is also said to be an object.
+func objectOf(ref *openapi3.SchemaRef) *openapi3.SchemaRef {
+	return (&openapi3.Schema{Type: &openapi3.Types{"object"}, AllOf: openapi3.SchemaRefs{ref}}).NewRef()
 }
 
 // formatsOf returns the formats in which a body can be sent, the preferred one first.
@@ -79,9 +93,11 @@ func (a *api) formatsOf(content openapi3.Content) (formats []*format) {
 	var kept []*format
 	for _, f := range formats {
 		isRepeated := slices.ContainsFunc(kept, func(g *format) bool { return g.mediaType == f.mediaType })
-		// Swagger gives one schema to all types, though an object can't be written as text.
-		isIdleText := f.encoding == asText && len(kept) > 0 && a.isStructured(a.shape(content[f.mediaType].Schema))
-		if !isRepeated && !isIdleText {
+		// Swagger gives one schema to all types, though an object can't be written as text or bytes.
+		isIdle := f.encoding >= asText && len(kept) > 0 && a.isStructured(a.shape(content[f.mediaType].Schema))
+		// Nor is XML worth a flag of its own, beside a format that can be written from flags.
+		isIdle = isIdle || f.encoding == asBytes && isTextual(f.mediaType) && len(kept) > 0 && kept[0].encoding < asText
+		if !isRepeated && !isIdle {
 			kept = append(kept, f)
 		}
 	}

@@ -4,21 +4,22 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strconv"
+	"strings"
+	"sync"
 )
 
-// inProcess is a transport that calls a handler as a server would.
-type inProcess struct {
-	handler http.Handler
-	limit   int64
-}
+// inProcess is a transport that calls a handler as a server would: the response is
+// read while the handler writes it.
+type inProcess struct{ handler http.Handler }
 
 func (t inProcess) RoundTrip(out *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancel(out.Context())
-	defer cancel()
+	ctx, hangUp := context.WithCancel(out.Context())
 	in := out.Clone(ctx)
 	in.RequestURI, in.Host = out.URL.RequestURI(), out.URL.Host
 	in.Proto, in.ProtoMajor, in.ProtoMinor = "HTTP/1.1", 1, 1
@@ -27,75 +28,131 @@ func (t inProcess) RoundTrip(out *http.Request) (*http.Response, error) {
 	if in.Body == nil {
 		in.Body = http.NoBody
 	}
-	defer in.Body.Close()
 	if in.ContentLength > 0 {
 		in.Header.Set("Content-Length", strconv.FormatInt(in.ContentLength, 10))
 	}
 
-	w := &recorder{header: http.Header{}, limit: t.limit, head: in.Method == http.MethodHead, stop: cancel}
-	aborted := serve(t.handler, w, in)
-	// A handler that gives up on an ended context leaves what looks like a success.
-	if err := out.Context().Err(); err != nil {
-		return nil, err
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
+	w := &responder{header: http.Header{}, head: in.Method == http.MethodHead, pipe: writer, begun: make(chan struct{})}
+	body := &servedBody{PipeReader: reader, hangUp: hangUp, done: make(chan struct{})}
+	go body.serve(t.handler, w, in)
+	select {
+	case <-w.begun:
+	case <-body.done:
 	}
-	if aborted && !w.full() {
-		return nil, http.ErrAbortHandler
+	select {
+	case <-w.begun: // This comes first if both have happened.
+		return &http.Response{StatusCode: w.status, Header: w.sent, Body: body, Request: out}, nil
+	default:
+		_ = body.Close()
+		return nil, body.err
 	}
-	w.WriteHeader(http.StatusOK)
-	if _, set := w.sent["Content-Type"]; !set && w.body.Len() > 0 {
-		w.sent.Set("Content-Type", http.DetectContentType(w.body.Bytes()))
-	}
-	return &http.Response{StatusCode: w.status, Header: w.sent, Body: io.NopCloser(&w.body), Request: out}, nil
 }
 
-// serve reports whether the handler aborted its response. Any other panic is left
-// to the framework.
-func serve(h http.Handler, w http.ResponseWriter, r *http.Request) (aborted bool) {
+// A servedBody is the body of a response that a handler is writing.
+type servedBody struct {
+	*io.PipeReader
+	hangUp context.CancelFunc
+	// done is closed when the handler has ended. By then err says why its response is
+	// not whole, and bug holds its panic.
+	done    chan struct{}
+	err     error
+	bug     string
+	repanic sync.Once
+}
+
+func (b *servedBody) serve(h http.Handler, w *responder, r *http.Request) {
+	defer close(b.done)
+	defer r.Body.Close()
+	b.err = http.ErrAbortHandler
 	defer func() {
 		p := recover()
-		err, _ := p.(error)
-		if aborted = errors.Is(err, http.ErrAbortHandler); p != nil && !aborted {
-			panic(p)
+		if err, _ := p.(error); p != nil && !errors.Is(err, http.ErrAbortHandler) {
+			b.bug = fmt.Sprintf("%v (at %s)", p, panicSite())
 		}
+		w.pipe.CloseWithError(b.err)
 	}()
 	h.ServeHTTP(w, r)
-	return false
+	// A handler that gives up on an ended context leaves what looks like a success.
+	b.err = context.Cause(r.Context())
+	if b.err == nil {
+		w.Flush()
+	}
 }
 
-// A recorder keeps a response up to one byte past the limit, and then behaves
-// like a client that has hung up.
-type recorder struct {
+// Close hangs up, and waits for the handler. It leaves the handler's panic to the
+// framework, which can catch one only in the caller's goroutine.
+func (b *servedBody) Close() error {
+	b.hangUp()
+	<-b.done
+	if b.bug != "" {
+		b.repanic.Do(func() { panic(b.bug) })
+	}
+	return nil
+}
+
+// panicSite returns the place of the panic that its caller has recovered from.
+func panicSite() string {
+	callers := make([]uintptr, 16)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for {
+		frame, more := frames.Next()
+		if !more || !strings.HasPrefix(frame.Function, "runtime.") {
+			return frame.File + ":" + strconv.Itoa(frame.Line)
+		}
+	}
+}
+
+// A responder is a handler's end of a response. Like a server's, it holds back the
+// first bytes, by which it finds a type if the handler sets none.
+type responder struct {
 	header, sent http.Header
 	status       int
-	body         bytes.Buffer
-	limit        int64
 	head         bool
-	stop         context.CancelFunc
+	held         bytes.Buffer
+	pipe         *io.PipeWriter
+	begun        chan struct{} // closed once status and sent are final
+	hasBegun     bool
 }
 
-func (w *recorder) full() bool { return int64(w.body.Len()) > w.limit }
+func (w *responder) Header() http.Header { return w.header }
 
-func (w *recorder) Header() http.Header { return w.header }
-
-func (w *recorder) WriteHeader(status int) {
+func (w *responder) WriteHeader(status int) {
 	if w.sent == nil && status >= http.StatusOK {
 		w.status, w.sent = status, w.header.Clone()
 	}
 }
 
-func (w *recorder) Write(p []byte) (int, error) {
+func (w *responder) Write(p []byte) (int, error) {
+	const mostHeld = 2048
 	w.WriteHeader(http.StatusOK)
-	switch room := w.limit - int64(w.body.Len()); {
+	switch {
 	case w.status == http.StatusNoContent || w.status == http.StatusNotModified:
 		return 0, http.ErrBodyNotAllowed
 	case w.head:
 		return len(p), nil
-	case int64(len(p)) > room:
-		w.stop()
-		n, _ := w.body.Write(p[:room+1])
-		return n, io.ErrClosedPipe
+	case w.hasBegun:
+		return w.pipe.Write(p)
 	}
-	return w.body.Write(p)
+	n, _ := w.held.Write(p[:min(len(p), mostHeld)])
+	if w.held.Len() < mostHeld {
+		return n, nil
+	}
+	w.Flush()
+	rest, err := w.pipe.Write(p[n:])
+	return n + rest, err
 }
 
-func (w *recorder) Flush() { w.WriteHeader(http.StatusOK) }
+func (w *responder) Flush() {
+	if w.hasBegun {
+		return
+	}
+	w.WriteHeader(http.StatusOK)
+	if _, set := w.sent["Content-Type"]; !set && w.held.Len() > 0 {
+		w.sent.Set("Content-Type", http.DetectContentType(w.held.Bytes()))
+	}
+	w.hasBegun = true
+	close(w.begun)
+	_, _ = w.held.WriteTo(w.pipe) // If the client has hung up, the next write fails too.
+}

@@ -107,9 +107,13 @@ func (op *operation) readList(e *entry) error {
 	switch {
 	case e.Paging.Off:
 		return nil
+	case isChosen && op.responses.streams:
+		return errors.New("it has Paging, but is a stream")
+	case op.responses.streams:
+		return nil
 	case isChosen && e.Safety != agcli.ReadOnly:
 		return errors.New("it has Paging, but is not read-only")
-	case !isChosen && (e.Safety != agcli.ReadOnly || op.method != http.MethodGet || !op.responses.wantsJSON):
+	case !isChosen && (e.Safety != agcli.ReadOnly || op.method != http.MethodGet || !op.responses.wantsJSON || op.responses.onlyFiles):
 		return nil
 	}
 	for _, name := range []string{e.Paging.Cursor, e.Paging.Page, e.Paging.Offset} {
@@ -185,7 +189,7 @@ func (op *operation) declareList(cmd *agcli.Command) {
 	cmd.Paged = true
 	cmd.Handler = agcli.Func(op.callList)
 	// A dry run, another media type and --with-headers give no rows.
-	cmd.Output = &agcli.Output{Varies: true, RowFields: op.list.fields}
+	cmd.Output = &agcli.Output{Varies: true, File: op.downloads(), RowFields: op.list.fields}
 }
 
 // jsonSchemaOf returns the schema of a response's JSON, or "".

@@ -34,7 +34,7 @@ type walk struct {
 func (op *operation) callList(ctx context.Context, c *agcli.Call) (any, error) {
 	_, wantsJSON := op.responses.accepted(c)
 	wrap := c.Bool(withHeaders)
-	if c.Cursor == "" && (wrap || !wantsJSON || c.DryRun()) {
+	if c.Cursor == "" && (wrap || !wantsJSON || op.wantsDownload(c) || c.DryRun()) {
 		return op.call(ctx, c)
 	}
 	w, err := op.newWalk(ctx, c)

@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ const (
 	jsonPatchType = "application/json-patch+json"
 	formType      = "application/x-www-form-urlencoded"
 	multipartType = "multipart/form-data"
+	bytesType     = "application/octet-stream"
 	eventsType    = "text/event-stream"
 )
 
@@ -52,6 +52,12 @@ type responses struct {
 	wantsJSON, hasHeaders bool
 	// statuses holds all the described statuses, such as "302".
 	statuses []string
+	// streams says that every success is described as events or lines.
+	streams bool
+	// fileTypes are the media types that are described as files, and onlyFiles says
+	// that no other is described.
+	fileTypes []string
+	onlyFiles bool
 }
 
 // readResponses reads the description itself. A request doesn't depend on the
@@ -68,18 +74,25 @@ func (op *operation) readResponses(e *entry) error {
 		}
 		response, _ := d.follow(all[status], "responses")
 		r.hasHeaders = r.hasHeaders || len(membersOf(response["headers"])) > 0
-		types = append(types, d.typesOf(response, e)...)
+		for _, mediaType := range d.typesOf(response, e) {
+			types = append(types, mediaType)
+			if d.describesFile(response, mediaType) && status != "204" {
+				r.fileTypes = append(r.fileTypes, mediaType)
+			}
+		}
 	}
 	slices.Sort(types)
 	types = slices.Compact(types)
-	streams := len(types) > 0
-	types = slices.DeleteFunc(types, func(t string) bool { return essence(t) == eventsType })
-	if streams && len(types) == 0 {
-		return errors.New("its response is an event stream, which need never end")
-	}
+	r.streams = len(types) > 0 && !slices.ContainsFunc(types, func(t string) bool { return !isStream(t) })
 
 	r.wantsJSON = len(types) == 0 || slices.ContainsFunc(types, func(t string) bool { return isJSON(t) || t == "*/*" })
-	r.accept = strings.Join(preferredTypes(types, r.wantsJSON), ", ") + ", */*;q=0.1"
+	preferred := preferredTypes(types, r.wantsJSON)
+	isOther := func(t string) bool { return !slices.Contains(r.fileTypes, t) }
+	r.onlyFiles = len(types) > 0 && !slices.ContainsFunc(types, isOther)
+	if r.onlyFiles {
+		preferred = types
+	}
+	r.accept = strings.Join(preferred, ", ") + ", */*;q=0.1"
 	r.choice = mediaChoice("Accept", "The media type to ask for", slices.DeleteFunc(types, isWildcard))
 	return nil
 }
@@ -116,4 +129,10 @@ func (r *responses) accepted(c *agcli.Call) (header string, wantsJSON bool) {
 		return header, isJSON(header)
 	}
 	return r.accept, r.wantsJSON
+}
+
+// wantsFile reports whether a call asks for what is described as a file.
+func (r *responses) wantsFile(c *agcli.Call) bool {
+	header, _ := r.accepted(c)
+	return r.onlyFiles || slices.Contains(r.fileTypes, header)
 }

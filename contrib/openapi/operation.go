@@ -61,7 +61,7 @@ func (a *api) operation(e *entry) (*operation, error) {
 		return nil, err
 	}
 	op.assumeCredentials()
-	nameFlags(op.inputs(), slices.Concat(a.taken, op.listFlags(), []string{withHeaders}))
+	nameFlags(op.inputs(), slices.Concat(a.taken, op.listFlags(), op.downloadFlags(), []string{withHeaders}))
 	return op, nil
 }
 
@@ -69,10 +69,10 @@ func (a *api) operation(e *entry) (*operation, error) {
 func (op *operation) inputs() []*input {
 	var whole, fields []*input
 	if b := op.body; b != nil {
-		whole = []*input{b.whole}
+		whole = b.wholes()
 		fields = b.members
 		if b.text != nil {
-			whole = []*input{b.text, b.whole}
+			whole = append([]*input{b.text}, whole...)
 			fields = slices.DeleteFunc(slices.Clone(fields), func(in *input) bool { return in == b.text })
 		}
 	}
@@ -209,6 +209,10 @@ func (op *operation) usage(name string) (string, map[string]agcli.Param) {
 	params := map[string]agcli.Param{"dry-run": {Help: "Show the request instead of sending it"}}
 	for _, in := range op.inputs() {
 		params[in.key] = in.param
+	}
+	if op.redirects() {
+		words = append(words, "[--"+downloadFlag+"]")
+		params[downloadFlag] = agcli.Param{Help: "Fetch the file that the API redirects to, instead of giving its link. On a command line only"}
 	}
 	if op.responses.hasHeaders {
 		words = append(words, "[--"+withHeaders+"]")

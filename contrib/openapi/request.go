@@ -23,6 +23,7 @@ type request struct {
 	queryKeys      []string // those of query that are credentials
 	header         http.Header
 	body           string
+	upload         *upload // in place of body, or nil
 	// hasCredentials says that some were added, and lacksCredentials that the
 	// description asks for some which the caller doesn't have.
 	hasCredentials, lacksCredentials bool
@@ -136,7 +137,9 @@ type preview struct {
 
 func (r *request) preview(method string) preview {
 	p := preview{Method: method, URL: r.url(), Headers: flatten(r.headers())}
-	if isJSON(r.header.Get("Content-Type")) {
+	if r.upload != nil {
+		p.Body = r.upload.preview()
+	} else if isJSON(r.header.Get("Content-Type")) {
 		p.Body = json.RawMessage(r.body)
 	} else if r.body != "" {
 		p.Body = r.body

@@ -54,6 +54,12 @@ func (r *response) reply(expectJSON bool) reply {
 	return out
 }
 
+func (r *response) shownHeaders() map[string]string {
+	headers := flatten(r.header)
+	delete(headers, "Set-Cookie") // a credential
+	return headers
+}
+
 // leadsToContent reports whether a response is a redirect by which the operation is
 // described to deliver its content from another host, as with a presigned download.
 func (op *operation) leadsToContent(r *response) bool {
@@ -72,8 +78,18 @@ func (op *operation) answer(c *agcli.Call, r *response, wrap bool) (any, error) 
 	}
 	op.warnOfLack(c, r.request)
 	if !done {
-		c.Warn("the content was not fetched: it is at location, on another host")
+		advice := ""
+		if c.Surface == agcli.CLI {
+			advice = "; --" + downloadFlag + " fetches it"
+		}
+		c.Warn("the content was not fetched: it is at location, on another host%s", advice)
 		return reply{Status: r.status, Location: r.reply(false).Location}, nil
+	}
+	if events := r.collect(); events != nil {
+		if wrap {
+			events.Headers = r.shownHeaders()
+		}
+		return events, nil
 	}
 	_, wantsJSON := op.responses.accepted(c)
 	out := r.reply(wantsJSON)
@@ -92,14 +108,16 @@ func (op *operation) answer(c *agcli.Call, r *response, wrap bool) (any, error) 
 		e.Data = out
 		return nil, e
 	}
+	if out.Base64 != nil {
+		return r.file(bytes.NewReader(r.body), wrap), nil
+	}
 	if isJSON(out.ContentType) {
 		c.Warn("the response is labelled as JSON, but is not")
 	}
 	op.offerNextPage(c, r)
 	switch {
 	case wrap || op.method == http.MethodHead || op.method == http.MethodOptions:
-		out.Headers = flatten(r.header)
-		delete(out.Headers, "Set-Cookie") // a credential
+		out.Headers = r.shownHeaders()
 	case out.Body != nil:
 		return out.Body, nil
 	}

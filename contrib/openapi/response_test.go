@@ -63,7 +63,7 @@ func TestBodies(t *testing.T) {
 		"not modified":      {respond(304, ""), 0, `{"status":304}`},
 		"text":              {respond(200, "42", label, "text/plain"), 0, `{"status":200,"content_type":"text/plain","text":"42"}`},
 		"broken JSON":       {respond(200, `{"a":`, label, "application/json"), 0, `{"status":200,"content_type":"application/json","text":"{\"a\":"}`},
-		"bytes":             {respond(200, "\x89PNG", label, "image/png"), 0, `{"status":200,"content_type":"image/png","bytes":4,"base64":"iVBORw=="}`},
+		"an error's bytes":  {respond(500, "\x89PNG", label, "image/png"), 5, `{"status":500,"content_type":"image/png","bytes":4,"base64":"iVBORw=="}`},
 		"an error page":     {respond(502, "<p>Down", label, "text/html"), 5, `{"status":502,"content_type":"text/html","text":"<p>Down"}`},
 		"a list of errors":  {respond(422, `["no"]`, label, "application/json"), 2, `{"status":422,"body":["no"]}`},
 		"an empty error":    {respond(404, ""), 3, `{"status":404}`},

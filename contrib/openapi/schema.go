@@ -20,6 +20,7 @@ type shape struct {
 	kind                         string   // a JSON Schema type, or "" for several
 	kinds                        []string // the types, if it lists several
 	nullable, readOnly           bool
+	hasMediaType                 bool // it is content as it is, in the way of 3.1
 	closed                       bool // it admits no members but its properties
 	format, description, pattern string
 	enum                         []any
@@ -56,7 +57,8 @@ func (c schemas) shape(ref *openapi3.SchemaRef) *shape {
 		enum: v.Enum, fallback: v.Default, items: v.Items, rest: v.AdditionalProperties.Schema,
 		low: boundOf(v.Min, v.ExclusiveMin), high: boundOf(v.Max, v.ExclusiveMax),
 		required: slices.Clone(v.Required), err: faultOf(v),
-		closed: v.AdditionalProperties.Has != nil && !*v.AdditionalProperties.Has,
+		hasMediaType: v.ContentMediaType != "" && v.ContentEncoding == "" && !isJSON(v.ContentMediaType),
+		closed:       v.AdditionalProperties.Has != nil && !*v.AdditionalProperties.Has,
 	}
 	c.shapes[v] = s // first, for a schema that is part of itself
 	for name, ref := range v.Properties {
@@ -118,6 +120,7 @@ func (s *shape) merge(part *shape) {
 	s.description, s.err = cmp.Or(s.description, part.description), cmp.Or(s.err, part.err)
 	s.low, s.high, s.items, s.rest = cmp.Or(s.low, part.low), cmp.Or(s.high, part.high), cmp.Or(s.items, part.items), cmp.Or(s.rest, part.rest)
 	s.readOnly, s.nullable = s.readOnly || part.readOnly, s.nullable || part.nullable
+	s.hasMediaType = s.hasMediaType || part.hasMediaType
 	if s.enum == nil {
 		s.enum = part.enum
 	}
@@ -233,6 +236,8 @@ func (s *shape) bounds() (low, high *float64) {
 	}
 	return inclusive(s.low, 1), inclusive(s.high, -1)
 }
+
+func (s *shape) isBinary() bool { return s.format == "binary" || s.kind == "file" || s.hasMediaType }
 
 func (s *shape) numeric() bool { return s.kind == "integer" || s.kind == "number" }
 

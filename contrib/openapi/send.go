@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -30,6 +31,9 @@ func (op *operation) call(ctx context.Context, c *agcli.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := op.checkDownload(c); err != nil {
+		return nil, err
+	}
 	wrap := op.responses.hasHeaders && c.Bool(withHeaders)
 	if err := op.authorize(ctx, c, r); err != nil {
 		return nil, err
@@ -38,9 +42,23 @@ func (op *operation) call(ctx context.Context, c *agcli.Call) (any, error) {
 		op.warnOfLack(c, r)
 		return r.preview(op.method), nil
 	}
-	resp, err := op.send(ctx, r)
-	if err != nil {
+	resp, err := op.open(ctx, r)
+	switch {
+	case err != nil:
 		return nil, err
+	case op.isRelayed(resp):
+		op.warnOfLack(c, r)
+		return op.relay(ctx, c, resp, wrap)
+	case op.isFile(c, resp):
+		op.warnOfLack(c, r)
+		return op.download(resp, wrap), nil
+	}
+	if err := op.read(ctx, resp); err != nil {
+		return nil, err
+	}
+	if op.wantsDownload(c) && op.leadsToContent(resp) {
+		op.warnOfLack(c, r)
+		return op.fetch(ctx, resp, wrap)
 	}
 	return op.answer(c, resp, wrap)
 }
@@ -50,45 +68,58 @@ type response struct {
 	request  *request
 	status   int
 	header   http.Header
-	url      *url.URL // after redirects
+	url      *url.URL  // after redirects
+	incoming *incoming // the body, until it is read into the fields below
 	body     []byte
 	oversize bool
 	broken   error // why the body ended early
 }
 
+// send sends a request, and reads its response.
 func (op *operation) send(ctx context.Context, r *request) (*response, error) {
+	resp, err := op.open(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return resp, op.read(ctx, resp)
+}
+
+// open sends a request, and returns once the response has begun.
+func (op *operation) open(ctx context.Context, r *request) (*response, error) {
 	a := op.api
 	client := *cmp.Or(a.Client, http.DefaultClient)
 	if a.Handler != nil {
-		client = http.Client{Transport: inProcess{a.Handler, a.MaxResponse}}
+		client = http.Client{Transport: inProcess{a.Handler}}
 	}
 	client.CheckRedirect = r.checkRedirect(client.CheckRedirect)
-	bounded := ctx
-	if _, ok := ctx.Deadline(); !ok && client.Timeout == 0 {
-		var cancel context.CancelFunc
-		bounded, cancel = context.WithTimeout(ctx, patience)
-		defer cancel()
-	}
-	req, err := http.NewRequestWithContext(bounded, op.method, r.url(), strings.NewReader(r.body))
+	req, err := http.NewRequest(op.method, r.url(), strings.NewReader(r.body))
 	if err != nil {
 		return nil, op.unanswered(ctx, r, err)
 	}
 	req.Header = r.headers()
-	resp, err := client.Do(req)
+	resp, err := exchange(ctx, &client, req, r)
 	if err != nil {
 		return nil, op.unanswered(ctx, r, err)
 	}
-	defer resp.Body.Close()
-	got := &response{request: r, status: resp.StatusCode, header: resp.Header, url: cmp.Or(resp.Request, req).URL}
-	got.body, got.broken = io.ReadAll(io.LimitReader(resp.Body, a.MaxResponse))
-	if got.broken == nil && int64(len(got.body)) == a.MaxResponse {
-		more, _ := io.CopyN(io.Discard, resp.Body, 1)
-		got.oversize = more > 0
+	return resp, nil
+}
+
+// read reads and closes the body of a response.
+func (op *operation) read(ctx context.Context, r *response) error {
+	defer r.incoming.Close()
+	limit := op.api.MaxResponse
+	r.body, r.broken = io.ReadAll(io.LimitReader(r.incoming, limit))
+	if r.broken == nil && int64(len(r.body)) == limit {
+		more, _ := io.CopyN(io.Discard, r.incoming, 1)
+		r.oversize = more > 0
 	}
-	if got.broken != nil && ctx.Err() != nil {
-		return nil, ctx.Err()
+	if r.broken == nil && !r.oversize {
+		return nil
 	}
-	return got, nil
+	if events := r.collect(); events != nil {
+		return op.endedEarly(ctx, events, cmp.Or(r.broken, bufio.ErrTooLong))
+	}
+	return ctx.Err()
 }
 
 // checkRedirect follows a redirect only to the same origin and with the same

@@ -193,6 +193,10 @@ func (a *api) complete(cmd *agcli.Command, e *entry) {
 	cmd.Usage, cmd.Params = op.usage(e.Name)
 	cmd.Safety = e.Safety
 	cmd.Idempotent = op.idempotent
+	cmd.Stream = op.responses.streams
+	if op.downloads() {
+		cmd.Output = &agcli.Output{File: true}
+	}
 	cmd.Handler = agcli.Func(op.call)
 	cmd.Middleware = []agcli.Middleware{op.maskSecrets}
 	op.declareList(cmd)

@@ -135,7 +135,7 @@ func TestUnsupportedOperationLeavesTheRest(t *testing.T) {
 	external := &backend{}
 	elsewhere := listen(t, external)
 	for _, c := range [][2]string{
-		{`requestBody: {content: {multipart/form-data: {}}}`, "its body is multipart/form-data"},
+		{`requestBody: {content: {multipart/mixed: {}}}`, "its body is multipart/mixed"},
 		{`parameters: [{name: a, in: query, style: matrix}]`, `the style "matrix" is not defined for a query`},
 		{`parameters: [{name: a, in: formData}]`, `the location "formData"`},
 		{`parameters: [{name: a, in: path}]`, `no place for the parameter "a"`},
@@ -143,7 +143,6 @@ func TestUnsupportedOperationLeavesTheRest(t *testing.T) {
 		{`parameters: [{name: a, in: query, content: {application/xml: {}}}]`, "application/xml can't be written"},
 		{`security: [{digest: []}]`, `"digest" (http digest) can't be presented`},
 		{`security: [{nothing: []}]`, `"nothing" is not defined`},
-		{`responses: {'200': {description: x, content: {text/event-stream: {}}}}`, "event stream"},
 		{`parameters: [{$ref: '#/components/parameters/gone'}]`, "leads nowhere"},
 		{`parameters: [{$ref: '` + elsewhere + `/p.yaml'}]`, "is external"},
 		{`requestBody: {$ref: 'other.yaml#/body'}`, "is external"},
@@ -152,7 +151,6 @@ func TestUnsupportedOperationLeavesTheRest(t *testing.T) {
 		{`parameters: [null]`, "one of its parameters is empty"},
 		{`parameters: [{$ref: '#/components/schemas/a~1b'}]`, "leads to one of the schemas, where one of the parameters belongs"},
 		{`parameters: [{$ref: '#/paths/~1bad/post/parameters/0'}]`, "leads round in a circle"},
-		{`requestBody: {content: {'*/*': {schema: {type: string, format: binary}}}}`, "its body is */*"},
 		{`summary: 404`, `into string field "summary"`},
 		{`security: [{digest: x}]`, "`x` into []string"},
 		{`requestBody: {content: {application/json: {schema: {properties: {a: {required: true}}}}}}`, "`true` into []string"},

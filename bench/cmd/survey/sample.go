@@ -36,6 +36,9 @@ func commandLine(op agcli.Operation) []string {
 			doc, _ := json.Marshal(value) // It was made of JSON.
 			text = string(doc)
 		}
+		if strings.Contains(properties[in.Name].Get("description").Str, "content as data:") {
+			text = "data:,sample"
+		}
 		line = append(line, "--"+in.Name+"="+text)
 	}
 	return slices.Clip(line)
