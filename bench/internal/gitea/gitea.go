@@ -15,7 +15,8 @@ import (
 
 const settings = `[server]
 HTTP_ADDR = 127.0.0.1
-HTTP_PORT = %d
+HTTP_PORT = %[1]d
+ROOT_URL = http://127.0.0.1:%[1]d/
 DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
@@ -85,6 +86,19 @@ func (s *Server) start(program string, port int) error {
 		_ = s.cmd.Wait() // Its output says more.
 		close(s.ended)
 	}()
+	return nil
+}
+
+// AddUser makes an account.
+func (s *Server) AddUser(ctx context.Context, name, password string) error {
+	cmd := exec.CommandContext(ctx, s.cmd.Path, "admin", "user", "create", "--work-path", s.dir, "--config", filepath.Join(s.dir, "app.ini"),
+		"--username", name, "--password", password, "--email", name+"@example.com", "--must-change-password=false")
+	cmd.Dir = s.cmd.Dir
+	cmd.Env = s.cmd.Env
+	cmd.SysProcAttr = s.cmd.SysProcAttr
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("gitea: %w\n%s", err, output)
+	}
 	return nil
 }
 
