@@ -17,7 +17,7 @@ func exchange(ctx context.Context, client *http.Client, req *http.Request, r *re
 	if r.upload != nil {
 		r.upload.attach(req, t.restart)
 	}
-	resp, err := client.Do(req)
+	resp, err := client.Do(req) //nolint:bodyclose // The caller closes it through incoming.
 	if err != nil {
 		t.stop()
 		return nil, err

@@ -26,6 +26,9 @@ func commandLine(op agcli.Operation) []string {
 		if slices.Contains(left, in.Name) && (in.Choices != nil || in.Type != "string") {
 			continue
 		}
+		if in.Name == "body-file" && strings.Contains(op.Usage, "| --body-file") { // There is another way to give the body.
+			continue
+		}
 		schema := properties[in.Name]
 		if in.Repeated {
 			schema = schema.Get("items")
