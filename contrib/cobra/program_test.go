@@ -146,6 +146,7 @@ func newProgram() *cobra.Command {
 		input, _ := io.ReadAll(os.Stdin)
 		fmt.Println(len(input), cmd.Flag("password").Value)
 		fmt.Fprintln(os.Stderr, "using", cmd.Flag("password").Value)
+		fmt.Fprintln(os.Stderr, "read", string(input))
 	}
 	add(root, "cat", "read-only").Run = func(*cobra.Command, []string) { _, _ = io.Copy(os.Stdout, os.Stdin) }
 	add(root, "ask", "read-only").RunE = func(*cobra.Command, []string) error {

@@ -1,6 +1,7 @@
 package agcobra
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -35,16 +36,21 @@ func (w *wrapper) check(next agcli.Func) agcli.Func {
 			return next(ctx, c)
 		}
 		for _, f := range w.flags {
-			name, readsStdin := strings.CutSuffix(f.Name, "-stdin")
-			if readsStdin && f.given(c) {
+			if strings.HasSuffix(f.Name, "-stdin") && f.given(c) {
 				w.askedForStdin(c) // Reading the switch tells the gate that its action needs the input again.
-				if text := strings.TrimSpace(c.String(stdinText)); text != "" && extend.IsSecretName(name) {
-					c.Mask(agcli.NewSecret(text))
-				}
 			}
+		}
+		if w.readsSecret(c) {
+			c.Mask(agcli.NewSecret(strings.TrimSpace(c.String(stdinText))))
 		}
 		if _, err := w.arguments(c); err != nil {
 			return nil, err
+		}
+		operands := w.operands.values(c)
+		if c.Safety >= agcli.Confirm && !c.Confirmed() && !w.raw && w.dashAt(c, operands) != w.neededDash(operands) {
+			// The gate's own action would not keep the place of --.
+			return nil, agcli.Errorf(agcli.ExitConfirm, "%s %s needs confirmation, so nothing was done", c.App.Name, c.Op).
+				WithFix("Call again with --%s, before the --.", strings.Join(gateFlags(c.Safety), " --"))
 		}
 		return next(ctx, c)
 	}
@@ -66,11 +72,15 @@ func (w *wrapper) run(ctx context.Context, c *agcli.Call) (any, error) {
 		}
 	}
 
+	stdin, err := w.maskInput(c, w.input(c, args))
+	if err != nil {
+		return nil, err
+	}
 	running, stop := context.WithCancel(ctx)
 	stdout := &capture{onFailure: stop} // Nothing else stops it: what the program leaves running may stay.
 	var stderr errorLines
 	call := *c
-	call.IO = agcli.IO{Stdin: w.input(c, args), Stdout: stdout, Stderr: &stderr}
+	call.IO = agcli.IO{Stdin: stdin, Stdout: stdout, Stderr: &stderr}
 	status := call.Exec(running, child)
 	if stdout.err != nil {
 		return nil, errors.Join(stdout.err, stdout.Close())
@@ -153,13 +163,16 @@ func (w *wrapper) arguments(c *agcli.Call) ([]string, error) {
 	if w.raw {
 		operands = c.RawArgs
 	}
-	if err := w.refuseSubcommand(operands); err != nil {
+	dash := w.dashAt(c, operands)
+	exposed := operands // to cobra's search for a command
+	if dash >= 0 && !w.root.TraverseChildren {
+		exposed = operands[:dash]
+	}
+	if err := w.refuseSubcommand(exposed); err != nil {
 		return nil, err
 	}
-	// Only where it is needed, since a program can see where -- stood.
-	looksLikeFlag := func(word string) bool { return len(word) > 1 && word[0] == '-' }
-	if !w.raw && len(operands) > 0 && (len(w.children) > 0 || slices.ContainsFunc(operands, looksLikeFlag)) {
-		args = append(args, "--")
+	if dash >= 0 {
+		operands = slices.Insert(slices.Clone(operands), dash, "--")
 	}
 	args = append(args, operands...)
 	if slices.ContainsFunc(args, func(word string) bool { return strings.ContainsRune(word, 0) }) {
@@ -167,6 +180,31 @@ func (w *wrapper) arguments(c *agcli.Call) ([]string, error) {
 	}
 	return args, nil
 }
+
+// neededDash returns 0 if the operands must follow a --, and else -1.
+func (w *wrapper) neededDash(operands []string) int {
+	if len(operands) > 0 && len(w.children) > 0 || slices.ContainsFunc(operands, looksLikeFlag) {
+		return 0
+	}
+	return -1
+}
+
+// dashAt returns how many operands stand before the child's --, or -1 if it gets none. A
+// program can see that place, so the caller's is kept unless an operand before it could be a flag.
+func (w *wrapper) dashAt(c *agcli.Call, operands []string) int {
+	if w.raw {
+		return -1
+	}
+	if i := slices.Index(w.words, "--"); i >= 0 && c.Surface == agcli.CLI {
+		before := len(operands) - len(w.words[i+1:])
+		if before >= 0 && !slices.ContainsFunc(operands[:before], looksLikeFlag) {
+			return before
+		}
+	}
+	return w.neededDash(operands)
+}
+
+func looksLikeFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 // rivalIsGiven reports whether the call has a flag that excludes f.
 func (w *wrapper) rivalIsGiven(c *agcli.Call, f *flag) bool {
@@ -177,11 +215,8 @@ func (w *wrapper) rivalIsGiven(c *agcli.Call, f *flag) bool {
 }
 
 // refuseSubcommand refuses a word that cobra could take for another command, which would
-// then run without its own gate. A -- prevents that, unless cobra traverses its children.
+// then run without its own gate.
 func (w *wrapper) refuseSubcommand(words []string) error {
-	if !w.raw && !w.root.TraverseChildren {
-		return nil
-	}
 	for _, word := range words {
 		matches := func(name string) bool {
 			return word == name || cobra.EnableCaseInsensitive && strings.EqualFold(word, name) ||
@@ -225,6 +260,31 @@ func (w *wrapper) input(c *agcli.Call, args []string) io.Reader {
 		c.Warn("the program did not get standard input; --stdin passes it on")
 	}
 	return nil
+}
+
+// readsSecret reports whether the call has a flag such as --password-stdin.
+func (w *wrapper) readsSecret(c *agcli.Call) bool {
+	return slices.ContainsFunc(w.flags, func(f *flag) bool {
+		name, readsStdin := strings.CutSuffix(f.Name, "-stdin")
+		return readsStdin && f.given(c) && extend.IsSecretName(name)
+	})
+}
+
+// maskInput keeps an input that is a secret out of the answer, and returns the same input.
+func (w *wrapper) maskInput(c *agcli.Call, input io.Reader) (io.Reader, error) {
+	const maxSecret = 1 << 20
+	if input == nil || !w.readsSecret(c) {
+		return input, nil
+	}
+	text, err := io.ReadAll(io.LimitReader(input, maxSecret+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading standard input: %w", err)
+	}
+	if len(text) > maxSecret {
+		return nil, agcli.Errorf(agcli.ExitUsage, "the secret on standard input is over 1 MiB")
+	}
+	c.Mask(agcli.NewSecret(strings.TrimSpace(string(text))))
+	return bytes.NewReader(text), nil
 }
 
 // failure returns the error for a child that did not succeed. Its status is in the data

@@ -19,6 +19,9 @@ func TestTheChildGetsWhatThePlainProgramWould(t *testing.T) {
 	for _, line := range []string{
 		"types",
 		"types a - b",
+		"types a -- b",
+		"types a -- -b",
+		"types -- a",
 		"types -n anon --mode=-3 --ratio 1e3 --cache=false --wait 90s -vvv",
 		"types --big 9223372036854775807",
 		"stash --all",
@@ -205,4 +208,18 @@ func TestHelpAndCompletion(t *testing.T) {
 	assert.Zero(t, run(t, "tool", "", "agent", "skill", "generate", dir).exit)
 	assert.FileExists(t, dir+"/tool-agent/SKILL.md")
 	assert.Equal(t, `["login","wipe"]`, agent(t, "audit --where code=UNMARKED_COMMAND --where command!~completion").get("result.items.#.command"))
+}
+
+func TestAPipedSecretStaysOutOfTheAnswer(t *testing.T) {
+	const secret = "4f9a1c77e02b9d"
+	r := run(t, "tool", secret+"\n", "agent", "login", "--password-stdin", "--confirm")
+	assert.Contains(t, r.get("warnings"), "read <redacted>")
+	assert.NotContains(t, r.stdout+r.stderr, secret)
+}
+
+func TestNoActionMovesTheCallersDash(t *testing.T) {
+	refusal := agent(t, "wipe a -- b")
+	assert.Equal(t, 6, refusal.exit)
+	assert.Equal(t, "[]", refusal.get("next_actions"))
+	assert.Equal(t, "1", agent(t, "wipe --confirm a -- b").get("result.dash"))
 }

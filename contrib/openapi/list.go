@@ -188,8 +188,8 @@ func (op *operation) declareList(cmd *agcli.Command) {
 	}
 	cmd.Paged = true
 	cmd.Handler = agcli.Func(op.callList)
-	// A dry run, another media type and --with-headers give no rows.
-	cmd.Output = &agcli.Output{Varies: true, File: op.downloads(), RowFields: op.list.fields}
+	// A dry run, another media type and --with-headers give no rows. A file goes to a private path.
+	cmd.Output = &agcli.Output{Varies: true, RowFields: op.list.fields}
 }
 
 // jsonSchemaOf returns the schema of a response's JSON, or "".

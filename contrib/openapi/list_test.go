@@ -1,10 +1,12 @@
 package openapi_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -260,4 +262,29 @@ func TestWhichOperationsAreLists(t *testing.T) {
 		r := serveList(t, listOf(c.schema, c.parameter), openapi.Paging{}, nil)
 		assert.Equal(t, c.isList, gjson.Get(asJSON(t, r.describe("op")), "paged").Bool(), c)
 	}
+}
+
+func TestAListThatCanAlsoBeAFile(t *testing.T) {
+	description := bytes.Replace(listOf("{type: array}", "page"), []byte("text/csv"), []byte("application/pdf"), 1)
+	r := serveList(t, description, openapi.Paging{}, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Accept") == "application/pdf" {
+			respond(200, "%PDF", "Content-Type", "application/pdf")(w, r)
+			return
+		}
+		respond(200, "[1,2]", "Content-Type", "application/json", "X-Total-Count", "2")(w, r)
+	})
+	assert.Equal(t, "[1,2]", r.run(0, "op").Get("result.items").Raw)
+	content, err := os.ReadFile(r.run(0, "op --accept application/pdf").Get("result.path").Str)
+	require.NoError(t, err)
+	assert.Equal(t, "%PDF", string(content))
+}
+
+func TestAMemberNamedLikeTheCursorLeadsOnUnlessItIsAnEcho(t *testing.T) {
+	r := serveList(t, listOf("{}", "cursor"), openapi.Paging{}, withCursor("cursor", `{"data":%s,"cursor":%q}`))
+	assert.EqualValues(t, 70, r.run(0, "op --count").Get("result.total").Int())
+
+	r = serveList(t, listOf("{}", "cursor"), openapi.Paging{}, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"data":[1,2],"cursor":%q}`, r.FormValue("cursor"))
+	})
+	assert.EqualValues(t, 2, r.run(0, "op --query-cursor here --count").Get("result.total").Int())
 }

@@ -125,6 +125,7 @@ func (w *walk) after(ctx context.Context, at step, b *batch) (*step, error) {
 	next := &step{place: at.place, seen: at.seen + len(b.rows), led: true}
 	link, hasLinks := nextLink(b.header)
 	isChosen := w.list.Next != "" || w.list.NextHeader != ""
+	parameter, cursor := w.namesakeCursor(at, b)
 	switch {
 	case link != "" && !isChosen:
 		return w.follow(next, b, link), nil
@@ -132,6 +133,8 @@ func (w *walk) after(ctx context.Context, at step, b *batch) (*step, error) {
 		return nil, nil
 	case b.next != "":
 		return w.followNext(next, b), nil
+	case cursor != "" && !isChosen && !hasLinks && b.nextName == "":
+		return next.with(parameter, cursor), nil
 	case b.more.Type == gjson.True:
 		if name, id := w.rowCursor(b); id != "" {
 			return next.with(name, id), nil
@@ -158,6 +161,21 @@ func (w *walk) after(ctx context.Context, at step, b *batch) (*step, error) {
 		return nil, nil
 	}
 	return w.ifNew(ctx, counted, b)
+}
+
+// namesakeCursor returns the cursor parameter and its next value, if the body has a member
+// of that very name. Some APIs only repeat the request's cursor there, which leads nowhere.
+func (w *walk) namesakeCursor(at step, b *batch) (parameter, cursor string) {
+	parameter = w.parameterFor(cursorRole, rowRole)
+	if parameter == "" || len(b.rows) == 0 {
+		return "", ""
+	}
+	for name, value := range gjson.Parse(b.beside).ForEach {
+		if kebab(name.Str) == kebab(parameter) && !value.IsObject() && value.String() != at.position.Get(parameter) {
+			return parameter, value.String()
+		}
+	}
+	return "", ""
 }
 
 // follow moves a step to a link.

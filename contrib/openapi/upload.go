@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -216,6 +217,8 @@ func (u *upload) attach(req *http.Request, moved func()) {
 	open := func() (io.ReadCloser, error) {
 		r, w := io.Pipe()
 		go func() { w.CloseWithError(u.write(w, part.writeTo)) }() // It ends when the transport closes r.
+		// The transport waits for its read of the body, and a file that is a pipe may never give more.
+		context.AfterFunc(req.Context(), func() { w.CloseWithError(context.Cause(req.Context())) })
 		return watched{r, moved}, nil
 	}
 	req.ContentLength = u.length()
