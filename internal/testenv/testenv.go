@@ -50,7 +50,10 @@ func Shared(t testing.TB, name string) string {
 // tests run against, and requires the named package to be installed there.
 func Peers(t testing.TB, pkg string) string {
 	t.Helper()
-	Program(t, "node")
+	const refuseOld = "process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)"
+	if exec.Command(Program(t, "node"), "-e", refuseOld).Run() != nil {
+		Missing(t, "needs Node 22 or later")
+	}
 	dir := filepath.Join(Root(), ".ci", "peers")
 	if _, err := os.Stat(filepath.Join(dir, "node_modules", pkg)); err != nil {
 		Missing(t, "needs %s: run npm install in .ci/peers", pkg)
