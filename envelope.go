@@ -96,9 +96,7 @@ func (a *answer) setResult(ctx context.Context, value any) *Error {
 func (a *answer) failed(ctx context.Context, failure *Error) *answer {
 	s, inv := a.session, a.inv
 	a = s.newAnswer(inv)
-	a.err = classify(context.Background(), failure, ExitFailure)
-	a.err.Message = a.notes.mask.Text(a.err.Message)
-	a.err.Fix = a.notes.mask.Text(a.err.Fix)
+	a.err = classify(context.Background(), failure, ExitFailure).mask(a.notes.mask)
 	a.exit = a.err.Exit
 	a.result = &failureData{}
 	if a.err.Data != nil {

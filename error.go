@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"strings"
 	"time"
+
+	"github.com/agcli-go/agcli/internal/secret"
 )
 
 // An Error is a failure that tells the caller what to do about it. It is found
@@ -127,6 +129,13 @@ func endOf(ctx context.Context) *Error {
 		return &Error{Exit: ExitTimeout, Message: "the deadline passed", Err: ctx.Err()}
 	}
 	return &Error{Exit: exitInterrupted, Message: "the call was cancelled", Err: ctx.Err()}
+}
+
+// mask takes the secrets out of the error's own text, and returns the error.
+func (e *Error) mask(secrets secret.Mask) *Error {
+	e.Message = secrets.Text(e.Message)
+	e.Fix = secrets.Text(e.Fix)
+	return e
 }
 
 // cancelledBySignal is why a context ends at the signal with the given exit status.

@@ -21,10 +21,7 @@ func (a *App) Parse(ctx context.Context, args []string) (Request, error) {
 	s := a.newCheck(args, CLI)
 	inv, err := s.accept(ctx)
 	if err != nil {
-		mask := s.secrets()
-		err.Message = mask.Text(err.Message)
-		err.Fix = mask.Text(err.Fix)
-		return Request{}, err
+		return Request{}, err.mask(s.secrets())
 	}
 	if inv.wantsHelp() {
 		return Request{Op: strings.TrimSpace("help " + inv.op)}, nil

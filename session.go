@@ -238,10 +238,7 @@ func (c *Call) Try(ctx context.Context, work func() error) error {
 		end.Message += ", and the work did not stop; it may be partly done"
 		err = end
 	}
-	failure, mask := classify(ctx, err, ExitFailure), s.secrets()
-	failure.Message = mask.Text(failure.Message)
-	failure.Fix = mask.Text(failure.Fix)
-	return failure
+	return classify(ctx, err, ExitFailure).mask(s.secrets())
 }
 
 // abandoned reports whether the code that returned err was given up on.

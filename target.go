@@ -239,10 +239,9 @@ func (s *session) load(ctx context.Context, t *target) (*target, *Error) {
 		return slices.Concat(cmd.Commands, loaded), err
 	})
 	if err != nil {
-		failure, mask := classify(ctx, err, ExitFailure), s.secrets()
-		failure.Message = mask.Text("loading " + t.path() + ": " + failure.Message)
-		failure.Fix = mask.Text(failure.Fix)
-		return t, failure
+		failure := classify(ctx, err, ExitFailure)
+		failure.Message = "loading " + t.path() + ": " + failure.Message
+		return t, failure.mask(s.secrets())
 	}
 	loaded := *t
 	loaded.children = children

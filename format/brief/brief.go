@@ -29,6 +29,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/internal/layout"
 	"github.com/agcli-go/agcli/internal/quote"
 )
 
@@ -51,12 +52,12 @@ var ownLabels = []string{
 // render takes the members that it knows out of the envelope. Any other is a notice.
 func render(doc []byte, kind string) []byte {
 	var p page
-	envelope := objectOf(gjson.ParseBytes(doc))
-	echo := envelope.take("command").Str
-	envelope.drop("ok", "timestamp", "exit_code", "schema_version")
-	actions := envelope.take("next_actions").Array()
-	result := envelope.take("result")
-	data := envelope.take("data")
+	envelope := layout.ObjectOf(gjson.ParseBytes(doc))
+	echo := envelope.Take("command").Str
+	envelope.Drop("ok", "timestamp", "exit_code", "schema_version")
+	actions := envelope.Take("next_actions").Array()
+	result := envelope.Take("result")
+	data := envelope.Take("data")
 
 	p.failure(envelope)
 	p.notices(envelope)
@@ -65,21 +66,21 @@ func render(doc []byte, kind string) []byte {
 	}
 	switch {
 	case !result.Exists():
-	case objectOf(result).isEmpty():
+	case layout.ObjectOf(result).IsEmpty():
 		p.value("result", result, 0)
 	case kind == "list":
-		actions = p.list(objectOf(result), actions, echo)
+		actions = p.list(layout.ObjectOf(result), actions, echo)
 	case kind == "log":
-		p.log(objectOf(result))
+		p.log(layout.ObjectOf(result))
 	case kind == "count":
-		p.count(objectOf(result))
+		p.count(layout.ObjectOf(result))
 	case kind == "help":
-		p.help(objectOf(result), actions)
+		p.help(layout.ObjectOf(result), actions)
 	default:
-		p.members(objectOf(result), 0)
+		p.members(layout.ObjectOf(result), 0)
 	}
 	for _, action := range actions {
-		p.action(objectOf(action))
+		p.action(layout.ObjectOf(action))
 	}
 	if len(p.out) == 0 {
 		p.line(0, "result: {}")
@@ -87,55 +88,55 @@ func render(doc []byte, kind string) []byte {
 	return p.out
 }
 
-func (p *page) failure(envelope *object) {
-	failure := envelope.take("error")
+func (p *page) failure(envelope *layout.Object) {
+	failure := envelope.Take("error")
 	if !failure.Exists() {
 		return
 	}
-	e := objectOf(failure)
-	p.line(0, "error: "+prose(e.take("code").Str)+" "+prose(e.take("message").Str))
-	if fix := envelope.take("fix").Str; fix != "" {
+	e := layout.ObjectOf(failure)
+	p.line(0, "error: "+prose(e.Take("code").Str)+" "+prose(e.Take("message").Str))
+	if fix := envelope.Take("fix").Str; fix != "" {
 		p.line(0, "fix: "+prose(fix))
 	}
-	retryable := e.take("retryable").Bool()
-	if wait := e.take("retry_after_ms"); wait.Exists() {
+	retryable := e.Take("retryable").Bool()
+	if wait := e.Take("retry_after_ms"); wait.Exists() {
 		p.line(0, "retry: after "+inline(wait)+" ms")
 	} else if retryable {
 		p.line(0, "retry: may succeed")
 	}
-	envelope.members = append(envelope.members, e.members...)
+	envelope.Members = append(envelope.Members, e.Members...)
 }
 
 // notices writes all that is left of the envelope.
-func (p *page) notices(envelope *object) {
-	if envelope.take("dry_run").Bool() {
+func (p *page) notices(envelope *layout.Object) {
+	if envelope.Take("dry_run").Bool() {
 		p.line(0, "notice: dry run, nothing was changed")
 	}
-	if cuts := envelope.take("truncated"); cuts.Exists() {
+	if cuts := envelope.Take("truncated"); cuts.Exists() {
 		p.value("truncated", cuts, 0)
 	}
-	for _, warning := range slices.Concat(envelope.take("select_warning").Array(), envelope.take("warnings").Array()) {
+	for _, warning := range slices.Concat(envelope.Take("select_warning").Array(), envelope.Take("warnings").Array()) {
 		p.line(0, "warning: "+prose(warning.String()))
 	}
-	if !envelope.isEmpty() {
+	if !envelope.IsEmpty() {
 		p.line(0, "notice:")
 		p.members(envelope, 1)
 	}
 }
 
 // action writes a line that a shell can run as it is: all but the command is a comment.
-func (p *page) action(action *object) {
-	command := quote.Command(action.take("command").Str)
-	action.drop("argv", "rel")
-	notes := []string{prose(action.take("description").Str)}
-	for _, m := range objectOf(action.take("params")).members {
-		param := objectOf(m.value)
-		param.drop("required") // Every placeholder is.
-		if about := param.describe(); about != "" {
-			notes = append(notes, "<"+prose(m.key.Str)+"> "+about)
+func (p *page) action(action *layout.Object) {
+	command := quote.Command(action.Take("command").Str)
+	action.Drop("argv", "rel")
+	notes := []string{prose(action.Take("description").Str)}
+	for _, m := range layout.ObjectOf(action.Take("params")).Members {
+		param := layout.ObjectOf(m.Value)
+		param.Drop("required") // Every placeholder is.
+		if about := describe(param); about != "" {
+			notes = append(notes, "<"+prose(m.Key.Str)+"> "+about)
 		}
 	}
-	p.line(0, "next: "+commented(command, append(notes, action.notes()...)))
+	p.line(0, "next: "+commented(command, append(notes, notesOf(action)...)))
 }
 
 // commented returns text followed by the notes that are not empty, as a shell's comment.

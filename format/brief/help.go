@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/layout"
 )
 
 // shortFlags words the framework's flags for a model, which knows most by their
@@ -29,34 +30,34 @@ var shortFlags = map[string]string{
 }
 
 // help writes the description of the app or of a command, or the result of a search.
-func (p *page) help(help *object, actions []gjson.Result) {
-	help.drop("exit_codes", "query")
+func (p *page) help(help *layout.Object, actions []gjson.Result) {
+	help.Drop("exit_codes", "query")
 	if slices.ContainsFunc(actions, isNextPage) {
-		help.drop("next_cursor")
+		help.Drop("next_cursor")
 	}
 	p.title(help)
-	if details := help.take("details").Str; details != "" {
+	if details := help.Take("details").Str; details != "" {
 		p.line(0, "details: "+prose(details))
 	}
 	for _, key := range []string{"commands", "subcommands"} {
-		if commands := help.takeIf(key, eachHas("usage")); commands.Exists() {
+		if commands := help.TakeIf(key, eachHas("usage")); commands.Exists() {
 			p.commandList(help, commands.Array())
 		}
 	}
-	if params := help.takeIf("params", eachHas("name", "type")); params.Exists() {
+	if params := help.TakeIf("params", eachHas("name", "type")); params.Exists() {
 		p.line(0, "params:")
 		for _, param := range params.Array() {
-			p.param(objectOf(param))
+			p.param(layout.ObjectOf(param))
 		}
 	}
-	if flags := help.takeIf("agent_flags", gjson.Result.IsObject); flags.Exists() {
-		p.flags(objectOf(flags))
+	if flags := help.TakeIf("agent_flags", gjson.Result.IsObject); flags.Exists() {
+		p.flags(layout.ObjectOf(flags))
 	}
-	for _, example := range help.takeIf("examples", gjson.Result.IsArray).Array() {
+	for _, example := range help.TakeIf("examples", gjson.Result.IsArray).Array() {
 		p.line(0, "example: "+prose(example.String()))
 	}
 	for _, key := range []string{"input_schema", "output_schema"} {
-		if schema := help.take(key); schema.Exists() {
+		if schema := help.Take(key); schema.Exists() {
 			p.line(0, key+": "+jsonw.Escape(schema.Raw)) // It stays JSON, to be copied.
 		}
 	}
@@ -72,23 +73,23 @@ func eachHas(keys ...string) func(gjson.Result) bool {
 }
 
 // title writes the line of the command or the app that help is about.
-func (p *page) title(help *object) {
-	var own object
+func (p *page) title(help *layout.Object) {
+	var own layout.Object
 	for _, key := range []string{"name", "description", "usage", "version", "aliases", "raw", "stream", "safety", "needs", "returns"} {
-		if value := help.take(key); value.Exists() {
-			own.members = append(own.members, member{gjson.Result{Type: gjson.String, Str: key}, value})
+		if value := help.Take(key); value.Exists() {
+			own.Members = append(own.Members, layout.Member{Key: gjson.Result{Type: gjson.String, Str: key}, Value: value})
 		}
 	}
-	if usage := own.take("usage"); usage.Exists() {
+	if usage := own.Take("usage"); usage.Exists() {
 		p.line(0, "usage: "+commandLine(usage, &own))
-	} else if name := own.take("name"); name.Exists() {
-		p.line(0, commented(prose(name.Str), []string{own.describe()}))
+	} else if name := own.Take("name"); name.Exists() {
+		p.line(0, commented(prose(name.Str), []string{describe(&own)}))
 	} else {
 		p.members(&own, 0)
 	}
 }
 
-func (p *page) commandList(help *object, commands []gjson.Result) {
+func (p *page) commandList(help *layout.Object, commands []gjson.Result) {
 	header := "commands:"
 	if shown := pageExtent(help, len(commands)); len(commands) == 0 || strings.Contains(shown, " of ") {
 		header = "commands[" + shown + "]:"
@@ -100,9 +101,9 @@ func (p *page) commandList(help *object, commands []gjson.Result) {
 // commands writes a line for each command and for each of its descendants.
 func (p *page) commands(commands []gjson.Result) {
 	for _, entry := range commands {
-		command := objectOf(entry)
-		children := command.takeIf("subcommands", eachHas("usage"))
-		usage := command.take("usage")
+		command := layout.ObjectOf(entry)
+		children := command.TakeIf("subcommands", eachHas("usage"))
+		usage := command.Take("usage")
 		p.line(1, commandLine(usage, command))
 		p.commands(children.Array())
 	}
@@ -110,48 +111,48 @@ func (p *page) commands(commands []gjson.Result) {
 
 // commandLine returns a usage with the rest of what is said of its command. It
 // names the safety only of a command that changes something.
-func commandLine(usage gjson.Result, command *object) string {
-	command.drop("name") // The usage has it.
-	isGated := slices.ContainsFunc(command.members, func(m member) bool { return m.key.Str == "needs" })
-	command.takeIf("safety", func(safety gjson.Result) bool {
+func commandLine(usage gjson.Result, command *layout.Object) string {
+	command.Drop("name") // The usage has it.
+	isGated := slices.ContainsFunc(command.Members, func(m layout.Member) bool { return m.Key.Str == "needs" })
+	command.TakeIf("safety", func(safety gjson.Result) bool {
 		return safety.Str == "read-only" || safety.Str == "confirm" && isGated
 	})
-	return commented(prose(usage.Str), []string{command.describe()})
+	return commented(prose(usage.Str), []string{describe(command)})
 }
 
-func (p *page) param(param *object) {
-	name := prose(param.take("name").Str)
-	kind := prose(param.take("type").Str)
+func (p *page) param(param *layout.Object) {
+	name := prose(param.Take("name").Str)
+	kind := prose(param.Take("type").Str)
 	value := kind
-	if placeholder := strings.Trim(param.take("placeholder").Str, "<>"); placeholder != "" && placeholder != kind {
+	if placeholder := strings.Trim(param.Take("placeholder").Str, "<>"); placeholder != "" && placeholder != kind {
 		value = prose(placeholder) + ":" + kind
 	}
 	var flags []string
-	for _, flag := range param.take("flags").Array() {
+	for _, flag := range param.Take("flags").Array() {
 		flags = append(flags, prose(flag.Str))
 	}
 	syntax := strings.Join(flags, "|")
-	switch isSwitch := param.take("switch").Bool(); {
+	switch isSwitch := param.Take("switch").Bool(); {
 	case len(flags) == 0:
 		syntax = "<" + name + ":" + kind + ">"
-	case slices.ContainsFunc(param.members, func(m member) bool { return m.key.Str == "bare" }):
+	case slices.ContainsFunc(param.Members, func(m layout.Member) bool { return m.Key.Str == "bare" }):
 		syntax += "[=<" + value + ">]"
 	case !isSwitch:
 		syntax += " <" + value + ">"
 	}
-	if param.take("stdin").Bool() {
+	if param.Take("stdin").Bool() {
 		syntax += " or --" + name + "-stdin"
 	}
-	p.line(1, commented(syntax, []string{param.describe()}))
+	p.line(1, commented(syntax, []string{describe(param)}))
 }
 
-func (p *page) flags(flags *object) {
+func (p *page) flags(flags *layout.Object) {
 	var notes []string
-	for _, m := range flags.members {
-		name, _, _ := strings.Cut(m.key.Str, " ")
+	for _, m := range flags.Members {
+		name, _, _ := strings.Cut(m.Key.Str, " ")
 		short, known := shortFlags[name]
 		if !known {
-			short = prose(m.key.Str) + " (" + prose(m.value.String()) + ")"
+			short = prose(m.Key.Str) + " (" + prose(m.Value.String()) + ")"
 		}
 		notes = append(notes, short)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agcli-go/agcli/internal/layout"
 	"github.com/agcli-go/agcli/internal/quote"
 	"github.com/agcli-go/agcli/internal/shape"
 	"github.com/agcli-go/agcli/internal/shell"
@@ -15,14 +16,14 @@ import (
 // This file lays out the results that can be partial: lists, logs and counts.
 
 // list writes a page of rows, and returns the actions that are worth showing with it.
-func (p *page) list(list *object, actions []gjson.Result, echo string) []gjson.Result {
-	items := list.takeIf("items", gjson.Result.IsArray)
+func (p *page) list(list *layout.Object, actions []gjson.Result, echo string) []gjson.Result {
+	items := list.TakeIf("items", gjson.Result.IsArray)
 	if !items.Exists() { // --select has left only the list's own members.
 		p.members(list, 0)
 		return actions
 	}
 	rows := items.Array()
-	list.drop("count")
+	list.Drop("count")
 	p.rows("items["+pageExtent(list, len(rows))+"]", rows, 0)
 	p.lookedAt(list)
 	p.otherFields(list, items)
@@ -34,7 +35,7 @@ func (p *page) list(list *object, actions []gjson.Result, echo string) []gjson.R
 	}
 	isTop := asksForTop(call, len(rows))
 	if next >= 0 || isTop {
-		list.drop("next_cursor")
+		list.Drop("next_cursor")
 	}
 	p.members(list, 0)
 	if isTop {
@@ -46,9 +47,9 @@ func (p *page) list(list *object, actions []gjson.Result, echo string) []gjson.R
 func isNextPage(action gjson.Result) bool { return action.Get("rel").Str == "next-page" }
 
 // pageExtent takes the members that say how much of a list a page is.
-func pageExtent(list *object, shown int) string {
-	total := list.takeIf("total", isNumber)
-	truncated := list.takeIf("truncated", gjson.Result.IsBool)
+func pageExtent(list *layout.Object, shown int) string {
+	total := list.TakeIf("total", isNumber)
+	truncated := list.TakeIf("truncated", gjson.Result.IsBool)
 	if truncated.Type == gjson.False && total.Int() > int64(shown) {
 		return "last " + extent(shown, total, false)
 	}
@@ -75,16 +76,16 @@ func asksForTop(line string, shown int) bool {
 }
 
 // lookedAt renames the member "of", which beside a header would read as the total.
-func (p *page) lookedAt(list *object) {
-	if of := list.takeIf("of", isNumber); of.Exists() {
+func (p *page) lookedAt(list *layout.Object) {
+	if of := list.TakeIf("of", isNumber); of.Exists() {
 		p.line(0, "looked_at: "+of.Raw)
 	}
 }
 
 // otherFields names the fields of the rows, unless the table shows just those.
-func (p *page) otherFields(list *object, items gjson.Result) {
+func (p *page) otherFields(list *layout.Object, items gjson.Result) {
 	var paths, names []string
-	for _, field := range list.takeIf("fields", gjson.Result.IsArray).Array() {
+	for _, field := range list.TakeIf("fields", gjson.Result.IsArray).Array() {
 		paths = append(paths, field.Str)
 		field.Str = strings.TrimPrefix(field.Str, "items.")
 		names = append(names, inline(field))
@@ -94,19 +95,19 @@ func (p *page) otherFields(list *object, items gjson.Result) {
 	}
 }
 
-func (p *page) log(log *object) {
-	entries := log.takeIf("entries", gjson.Result.IsArray)
+func (p *page) log(log *layout.Object) {
+	entries := log.TakeIf("entries", gjson.Result.IsArray)
 	if !entries.Exists() {
 		p.members(log, 0)
 		return
 	}
 	lines := entries.Array()
 	shown := int64(len(lines))
-	total := log.takeIf("total", isNumber)
+	total := log.TakeIf("total", isNumber)
 	// Only what the header says again is left out.
-	log.takeIf("lines", func(n gjson.Result) bool { return n.Int() == shown })
-	log.takeIf("dropped", func(n gjson.Result) bool { return n.Int() == max(0, total.Int()-shown) })
-	if log.takeIf("truncated", gjson.Result.IsBool).Bool() && total.Int() <= shown {
+	log.TakeIf("lines", func(n gjson.Result) bool { return n.Int() == shown })
+	log.TakeIf("dropped", func(n gjson.Result) bool { return n.Int() == max(0, total.Int()-shown) })
+	if log.TakeIf("truncated", gjson.Result.IsBool).Bool() && total.Int() <= shown {
 		p.line(0, "truncated: true")
 	}
 	p.lookedAt(log)
@@ -114,17 +115,17 @@ func (p *page) log(log *object) {
 	p.rows("entries["+extent(len(lines), total, false)+"]", lines, 0)
 }
 
-func (p *page) count(count *object) {
-	if counts := count.takeIf("counts", gjson.Result.IsObject); counts.Exists() {
-		groups := objectOf(counts).members
-		distinct := count.takeIf("distinct", isNumber)
-		truncated := count.takeIf("truncated", gjson.Result.IsBool)
+func (p *page) count(count *layout.Object) {
+	if counts := count.TakeIf("counts", gjson.Result.IsObject); counts.Exists() {
+		groups := layout.ObjectOf(counts).Members
+		distinct := count.TakeIf("distinct", isNumber)
+		truncated := count.TakeIf("truncated", gjson.Result.IsBool)
 		p.line(0, "counts["+extent(len(groups), distinct, truncated.Bool())+"]{value,count}:")
 		for _, group := range groups {
-			p.line(1, countedValue(group.key)+","+inline(group.value))
+			p.line(1, countedValue(group.Key)+","+inline(group.Value))
 		}
 	}
-	if total := count.takeIf("total", isNumber); total.Exists() {
+	if total := count.TakeIf("total", isNumber); total.Exists() {
 		p.line(0, "total: "+total.Raw)
 	}
 	p.lookedAt(count)

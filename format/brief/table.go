@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/layout"
 )
 
 // absent stands in a cell whose row has no such member. The string "-" is quoted.
@@ -34,7 +36,7 @@ func tableOf(elements []gjson.Result) (*table, bool) {
 	for _, element := range elements {
 		t.room += 2 * len(element.Raw)
 		t.rows = append(t.rows, nil)
-		if !element.IsObject() || !t.add("", objectOf(element), 0) {
+		if !element.IsObject() || !t.add("", layout.ObjectOf(element), 0) {
 			return nil, false
 		}
 		values += len(t.rows[len(t.rows)-1])
@@ -43,14 +45,14 @@ func tableOf(elements []gjson.Result) (*table, bool) {
 }
 
 // add puts the members of an object into the last row, in columns that start with prefix.
-func (t *table) add(prefix string, o *object, depth int) bool {
-	for _, m := range o.members {
-		column := prefix + label(m.key)
+func (t *table) add(prefix string, o *layout.Object, depth int) bool {
+	for _, m := range o.Members {
+		column := prefix + label(m.Key)
 		var added bool
-		if nested := objectOf(m.value); !nested.isEmpty() && depth < maxDepth {
+		if nested := layout.ObjectOf(m.Value); !nested.IsEmpty() && depth < maxDepth {
 			added = t.add(column+".", nested, depth+1)
 		} else {
-			added = t.fill(column, inline(m.value))
+			added = t.fill(column, inline(m.Value))
 		}
 		if !added {
 			return false

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/layout"
 	"github.com/agcli-go/agcli/internal/quote"
 )
 
@@ -26,21 +27,21 @@ func (p *page) line(depth int, text string) {
 	p.out = append(p.out, '\n')
 }
 
-func (p *page) members(o *object, depth int) {
-	for _, m := range o.members {
-		p.value(label(m.key), m.value, depth)
+func (p *page) members(o *layout.Object, depth int) {
+	for _, m := range o.Members {
+		p.value(label(m.Key), m.Value, depth)
 	}
 }
 
 // value writes any value after a name, which is quoted already.
 func (p *page) value(name string, v gjson.Result, depth int) {
-	o := objectOf(v)
+	o := layout.ObjectOf(v)
 	switch {
 	case v.Type == gjson.String: // Nothing follows on its line, so a comma needs no quotes.
 		p.line(depth, name+": "+text(v, '\n'))
 	case v.IsArray():
 		p.array(name, v.Array(), depth)
-	case o.isEmpty() || depth >= maxDepth:
+	case o.IsEmpty() || depth >= maxDepth:
 		p.line(depth, name+": "+inline(v))
 	default:
 		p.line(depth, name+":")

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/layout"
 )
 
 // On a terminal, a running step and a progress bar are a status: a last line
@@ -29,17 +31,17 @@ func (p *page) status(text string, whole bool) {
 	}
 }
 
-func (p *page) event(event *object) {
-	event.drop("ts")
-	kind, truncated := event.take("type").Str, event.take("truncated")
+func (p *page) event(event *layout.Object) {
+	event.Drop("ts")
+	kind, truncated := event.Take("type").Str, event.Take("truncated")
 	if kind == "start" {
 		return
 	}
 	p.erase()
-	name := escape(event.take("name").Str)
+	name := escape(event.Take("name").Str)
 	switch kind {
 	case "step":
-		status := event.take("status").Str
+		status := event.Take("status").Str
 		if status == "started" {
 			p.status("→ "+name, truncated.Exists())
 			break
@@ -48,21 +50,21 @@ func (p *page) event(event *object) {
 		if status == "failed" {
 			mark = p.paint(red, "✗")
 		}
-		line := mark + " " + name + " " + p.paint(dim, "("+milliseconds(event.take("duration_ms"))+")")
-		if failure := event.take("error"); failure.Exists() {
+		line := mark + " " + name + " " + p.paint(dim, "("+milliseconds(event.Take("duration_ms"))+")")
+		if failure := event.Take("error"); failure.Exists() {
 			line += ": " + escape(failure.Str)
 		}
 		p.line(0, line)
 	case "progress":
-		p.status(p.progress(name, event.take("percent"), escape(event.take("message").Str)), truncated.Exists())
+		p.status(p.progress(name, event.Take("percent"), escape(event.Take("message").Str)), truncated.Exists())
 	case "log":
-		level := event.take("level").Str
-		p.hanging(levelStyle(level), escape(level)+":", lines(event.take("message").Str))
+		level := event.Take("level").Str
+		p.hanging(levelStyle(level), escape(level)+":", lines(event.Take("message").Str))
 	default:
-		data := event.take("data")
+		data := event.Take("data")
 		p.line(0, p.paint(bold, name+":")+" "+escape(pairs(data)))
 	}
-	p.members(event.rest(), 2)
+	p.members(event.Members, 2)
 	p.truncated(truncated)
 }
 
@@ -84,17 +86,17 @@ func (p *page) progress(name string, percent gjson.Result, message string) strin
 
 // pairs returns an event's data as one line, an object as key=value.
 func pairs(data gjson.Result) string {
-	members := objectOf(data).rest()
+	members := layout.ObjectOf(data).Members
 	if len(members) == 0 {
 		return inline(data)
 	}
 	list := make([]string, len(members))
 	for i, m := range members {
-		text := m.value.Raw
-		if s := m.value.Str; s != "" && !strings.ContainsAny(s, ` "=`) {
+		text := m.Value.Raw
+		if s := m.Value.Str; s != "" && !strings.ContainsAny(s, ` "=`) {
 			text = s
 		}
-		list[i] = m.key + "=" + text
+		list[i] = m.Key.Str + "=" + text
 	}
 	return strings.Join(list, " ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/layout"
 )
 
 // isWholeHelp reports whether help still has what a usage page is made of.
@@ -22,18 +23,18 @@ func isWholeHelp(help gjson.Result) bool {
 	return help.Get("query").Exists() || help.Get("name").Exists() && (help.Get("usage").Exists() || help.Get("commands").Exists())
 }
 
-func (p *page) help(help *object) {
-	if query := help.take("query"); query.Exists() {
+func (p *page) help(help *layout.Object) {
+	if query := help.Take("query"); query.Exists() {
 		p.matches(help, query.Str)
 	} else {
 		p.usagePage(help)
 	}
 	p.gap()
-	p.members(help.rest(), 0)
+	p.members(help.Members, 0)
 }
 
-func (p *page) matches(help *object, query string) {
-	commands := help.take("commands").Array()
+func (p *page) matches(help *layout.Object, query string) {
+	commands := help.Take("commands").Array()
 	if len(commands) == 0 {
 		p.line(0, `No command matches "`+escape(query)+`".`)
 		return
@@ -41,18 +42,18 @@ func (p *page) matches(help *object, query string) {
 	p.heading(`Commands that match "` + escape(query) + `":`)
 	for _, command := range commands {
 		p.usage(2, "", command.Get("usage").Str)
-		p.paragraph(remark(command.Get("description").Str, traits(objectOf(command))...), 6)
+		p.paragraph(remark(command.Get("description").Str, traits(layout.ObjectOf(command))...), 6)
 	}
 	p.morePages(help, len(commands))
 }
 
-func (p *page) usagePage(help *object) {
-	name, usage := help.take("name").Str, help.take("usage").Str
-	description := help.take("description").Str
+func (p *page) usagePage(help *layout.Object) {
+	name, usage := help.Take("name").Str, help.Take("usage").Str
+	description := help.Take("description").Str
 	helpCommand := name + " help"
 	if usage == "" { // the app itself
 		usage = name + " <command> [flags]"
-		description = strings.TrimSuffix(strings.TrimSpace(name+" "+help.take("version").Str)+": "+description, ": ")
+		description = strings.TrimSuffix(strings.TrimSpace(name+" "+help.Take("version").Str)+": "+description, ": ")
 	} else if at := strings.LastIndex(usage+" ", " "+name+" "); at >= 0 {
 		helpCommand = usage[:at] + " help " + name
 	}
@@ -60,24 +61,24 @@ func (p *page) usagePage(help *object) {
 	p.gap()
 	p.usage(0, "Usage: ", usage)
 	p.gap()
-	p.paragraph(help.take("details").Str, 0)
+	p.paragraph(help.Take("details").Str, 0)
 	p.gap()
-	if safety := help.take("safety").Str; safety != "" {
-		p.labelled(bold, "Safety:", remark(safety, labelled("needs", help.take("needs"))))
+	if safety := help.Take("safety").Str; safety != "" {
+		p.labelled(bold, "Safety:", remark(safety, labelled("needs", help.Take("needs"))))
 	}
-	if fields := help.take("returns").Str; fields != "" {
+	if fields := help.Take("returns").Str; fields != "" {
 		p.labelled(bold, "Returns:", strings.ReplaceAll(fields, ",", ", "))
 	}
 	if list := traits(help); len(list) > 0 {
 		p.labelled(bold, "Notes:", strings.Join(list, "; "))
 	}
 
-	commands := append(help.take("commands").Array(), help.take("subcommands").Array()...)
+	commands := append(help.Take("commands").Array(), help.Take("subcommands").Array()...)
 	p.section("Commands:", commandTerms(nil, commands, ""))
 	p.morePages(help, len(commands))
 	var operands, flags, inherited []term
-	for _, param := range help.take("params").Array() {
-		switch t := paramTerm(objectOf(param)); {
+	for _, param := range help.Take("params").Array() {
+		switch t := paramTerm(layout.ObjectOf(param)); {
 		case !param.Get("flags").Exists():
 			operands = append(operands, t)
 		case param.Get("inherited").Bool():
@@ -89,15 +90,15 @@ func (p *page) usagePage(help *object) {
 	p.section("Arguments:", operands)
 	p.section("Flags:", flags)
 	p.section("Inherited flags:", inherited)
-	p.section("Common flags:", memberTerms(help.take("agent_flags")))
-	for i, example := range help.take("examples").Array() {
+	p.section("Common flags:", memberTerms(help.Take("agent_flags")))
+	for i, example := range help.Take("examples").Array() {
 		if i == 0 {
 			p.heading("Examples:")
 		}
 		p.line(2, p.paint(cyan, escape(example.Str)))
 	}
-	p.section("Exit status:", memberTerms(help.take("exit_codes")))
-	if state := help.take("state"); state.Exists() {
+	p.section("Exit status:", memberTerms(help.Take("exit_codes")))
+	if state := help.Take("state"); state.Exists() {
 		p.heading("State:")
 		p.value(state, 2)
 	}
@@ -145,10 +146,10 @@ func (p *page) usage(indent int, title, usage string) {
 	p.line(indent, line)
 }
 
-func (p *page) morePages(help *object, shown int) {
-	help.drop("truncated")
-	cursor := help.take("next_cursor").Str
-	if total := help.take("total"); cursor != "" {
+func (p *page) morePages(help *layout.Object, shown int) {
+	help.Drop("truncated")
+	cursor := help.Take("next_cursor").Str
+	if total := help.Take("total"); cursor != "" {
 		p.note(fmt.Sprintf("%d of %d commands; for more, add --cursor=%s", shown, total.Int(), cursor))
 	} else if total.Exists() {
 		p.note(fmt.Sprintf("The last %d of %d commands.", shown, total.Int()))
@@ -156,18 +157,18 @@ func (p *page) morePages(help *object, shown int) {
 }
 
 // traits returns what is worth knowing of a command beside its description.
-func traits(command *object) []string {
+func traits(command *layout.Object) []string {
 	list := []string{
-		labelled("alias", command.take("aliases")), labelled("needs", command.take("needs")), labelled("deprecated:", command.take("deprecated")),
-		labelled("disabled", command.take("disabled")),
+		labelled("alias", command.Take("aliases")), labelled("needs", command.Take("needs")), labelled("deprecated:", command.Take("deprecated")),
+		labelled("disabled", command.Take("disabled")),
 	}
-	if command.take("raw").Bool() {
+	if command.Take("raw").Bool() {
 		list = append(list, "raw")
 	}
-	if command.take("stream").Bool() {
+	if command.Take("stream").Bool() {
 		list = append(list, "streams")
 	}
-	if n := command.take("subcommand_count"); n.Exists() {
+	if n := command.Take("subcommand_count"); n.Exists() {
 		list = append(list, plural(int(n.Int()), "command"))
 	}
 	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
@@ -175,16 +176,16 @@ func traits(command *object) []string {
 
 func commandTerms(terms []term, commands []gjson.Result, indent string) []term {
 	for _, command := range commands {
-		o := objectOf(command)
-		terms = append(terms, term{indent + escape(o.take("name").Str), remark(o.take("description").Str, traits(o)...), cyan})
-		terms = commandTerms(terms, o.take("subcommands").Array(), indent+"  ")
+		o := layout.ObjectOf(command)
+		terms = append(terms, term{indent + escape(o.Take("name").Str), remark(o.Take("description").Str, traits(o)...), cyan})
+		terms = commandTerms(terms, o.Take("subcommands").Array(), indent+"  ")
 	}
 	return terms
 }
 
 func memberTerms(v gjson.Result) (terms []term) {
-	for _, m := range objectOf(v).rest() {
-		terms = append(terms, term{escape(m.key), m.value.Str, cyan})
+	for _, m := range layout.ObjectOf(v).Members {
+		terms = append(terms, term{escape(m.Key.Str), m.Value.Str, cyan})
 	}
 	return terms
 }
@@ -192,18 +193,18 @@ func memberTerms(v gjson.Result) (terms []term) {
 // maxInlineChoices is the length up to which a flag's choices stand for its value.
 const maxInlineChoices = 30
 
-func paramTerm(param *object) term {
-	key, kind := param.take("name").Str, param.take("type").Str
+func paramTerm(param *layout.Object) term {
+	key, kind := param.Take("name").Str, param.Take("type").Str
 	var flags []string
-	for _, flag := range param.take("flags").Array() {
+	for _, flag := range param.Take("flags").Array() {
 		flags = append(flags, flag.Str)
 	}
 	if n := len(flags) - 1; n > 0 && !strings.HasPrefix(flags[n], "--") { // the letter first
 		flags = append(flags[n:], flags[:n]...)
 	}
 	var notes []string
-	name, isSwitch, required := strings.Join(flags, ", "), param.take("switch").Bool(), param.take("required").Bool()
-	placeholder, choiceList, bare := param.take("placeholder").Str, param.take("choices"), param.take("bare")
+	name, isSwitch, required := strings.Join(flags, ", "), param.Take("switch").Bool(), param.Take("required").Bool()
+	placeholder, choiceList, bare := param.Take("placeholder").Str, param.Take("choices"), param.Take("bare")
 	switch {
 	case len(flags) == 0:
 		if name = cmp.Or(placeholder, "<"+key+">"); kind != "string" {
@@ -233,27 +234,27 @@ func paramTerm(param *object) term {
 		}
 	}
 	for _, way := range [...]string{"repeated", "counted", "pairs"} {
-		if param.take(way).Bool() {
+		if param.Take(way).Bool() {
 			name += "..."
 		}
 	}
-	if param.take("secret").Bool() {
+	if param.Take("secret").Bool() {
 		notes = append(notes, "secret")
 	}
 	notes = append(notes, choices(choiceList), labelled("alone", bare))
-	if param.take("split").Bool() {
+	if param.Take("split").Bool() {
 		notes = append(notes, "commas separate values")
 	}
-	if param.take("file").Bool() {
+	if param.Take("file").Bool() {
 		notes = append(notes, "@file reads it")
 	}
-	if param.take("stdin").Bool() {
+	if param.Take("stdin").Bool() {
 		notes = append(notes, "--"+key+"-stdin reads it")
 	}
-	description := param.take("description").Str
-	param.drop("inherited")
-	for _, m := range param.rest() { // such as default, min, max and env
-		notes = append(notes, labelled(strings.ReplaceAll(m.key, "_", " "), m.value))
+	description := param.Take("description").Str
+	param.Drop("inherited")
+	for _, m := range param.Members { // such as default, min, max and env
+		notes = append(notes, labelled(strings.ReplaceAll(m.Key.Str, "_", " "), m.Value))
 	}
 	return term{escape(name), remark(description, notes...), cyan}
 }

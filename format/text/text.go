@@ -26,6 +26,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/jsonw"
+	"github.com/agcli-go/agcli/internal/layout"
 	"github.com/agcli-go/agcli/internal/quote"
 )
 
@@ -42,17 +43,17 @@ func Format() agcli.Format {
 
 func render(doc []byte, kind string, s screen) []byte {
 	p := &page{screen: s}
-	envelope := objectOf(gjson.ParseBytes(doc))
+	envelope := layout.ObjectOf(gjson.ParseBytes(doc))
 	if kind == "event" {
 		p.event(envelope)
 		return p.out
 	}
-	if envelope.take("type").Exists() {
+	if envelope.Take("type").Exists() {
 		p.erase()
 	}
 	// A person knows what they typed, and when.
-	envelope.drop("ok", "command", "timestamp", "schema_version")
-	exit, actions := envelope.take("exit_code").Int(), envelope.take("next_actions")
+	envelope.Drop("ok", "command", "timestamp", "schema_version")
+	exit, actions := envelope.Take("exit_code").Int(), envelope.Take("next_actions")
 	aside := p
 	if kind == "error" {
 		p.failure(envelope, exit)
@@ -62,7 +63,7 @@ func render(doc []byte, kind string, s screen) []byte {
 			defer func() { _, _ = s.notices.Write(aside.out) }() // It is a buffer.
 		}
 		p.success(envelope, kind, actions)
-		for _, warning := range append(envelope.take("select_warning").Array(), envelope.take("warnings").Array()...) {
+		for _, warning := range append(envelope.Take("select_warning").Array(), envelope.Take("warnings").Array()...) {
 			aside.labelled(yellow, "Warning:", warning.Str)
 		}
 		if exit != 0 && kind != "doctor" {
@@ -70,37 +71,37 @@ func render(doc []byte, kind string, s screen) []byte {
 		}
 	}
 	p.gap()
-	p.members(envelope.rest(), 0)
+	p.members(envelope.Members, 0)
 	aside.actions(actions)
 	return p.out
 }
 
-func (p *page) success(envelope *object, kind string, actions gjson.Result) {
-	if envelope.take("dry_run").Bool() {
+func (p *page) success(envelope *layout.Object, kind string, actions gjson.Result) {
+	if envelope.Take("dry_run").Bool() {
 		p.line(0, p.paint(yellow, "Dry run: nothing was changed."))
 		p.gap()
 	}
-	switch result := envelope.take("result"); {
+	switch result := envelope.Take("result"); {
 	case result.Type == gjson.Null:
 		p.line(0, "Done.")
 	case kind != "list" && p.own(result):
 	case !result.IsObject():
 		p.value(result, 0)
 	case kind == "list":
-		p.list(objectOf(result), actions.Get(`#(rel=="next-page")`).Exists())
+		p.list(layout.ObjectOf(result), actions.Get(`#(rel=="next-page")`).Exists())
 	case kind == "log" && result.Get("entries").Exists():
-		p.log(objectOf(result))
+		p.log(layout.ObjectOf(result))
 	case kind == "count" && result.Get("total").Exists():
-		p.count(objectOf(result))
+		p.count(layout.ObjectOf(result))
 	case kind == "doctor" && allHave(result.Get("checks"), "name", "status"):
-		p.doctor(objectOf(result))
+		p.doctor(layout.ObjectOf(result))
 	case kind == "help" && isWholeHelp(result):
-		p.help(objectOf(result))
+		p.help(layout.ObjectOf(result))
 	default: // also what --select has left of the shapes above
 		p.value(result, 0)
 	}
 	p.gap()
-	p.truncated(envelope.take("truncated"))
+	p.truncated(envelope.Take("truncated"))
 }
 
 // own writes the command's own text for each of the values. It reports false, and writes
@@ -125,20 +126,20 @@ func (p *page) own(values ...gjson.Result) bool {
 	return len(all) > 0
 }
 
-func (p *page) failure(envelope *object, exit int64) {
-	e := objectOf(envelope.take("error"))
-	class := fmt.Sprintf("(%s, exit status %d)", e.take("code").Str, exit)
-	p.labelled(red, "Error:", strings.TrimRight(e.take("message").Str, "\r\n")+" "+class)
-	if fix := envelope.take("fix").Str; fix != "" {
+func (p *page) failure(envelope *layout.Object, exit int64) {
+	e := layout.ObjectOf(envelope.Take("error"))
+	class := fmt.Sprintf("(%s, exit status %d)", e.Take("code").Str, exit)
+	p.labelled(red, "Error:", strings.TrimRight(e.Take("message").Str, "\r\n")+" "+class)
+	if fix := envelope.Take("fix").Str; fix != "" {
 		p.hanging(bold, "Fix:", lines(fix)) // not wrapped: it may hold a command to copy
 	}
-	switch retryable, after := e.take("retryable").Bool(), e.take("retry_after_ms"); {
+	switch retryable, after := e.Take("retryable").Bool(), e.Take("retry_after_ms"); {
 	case after.Exists():
 		p.line(0, "The call can be retried after "+milliseconds(after)+".")
 	case retryable:
 		p.line(0, "The call can be retried.")
 	}
-	p.members(e.rest(), 0)
+	p.members(e.Members, 0)
 }
 
 func milliseconds(n gjson.Result) string {
@@ -160,10 +161,10 @@ func (p *page) truncated(t gjson.Result) {
 }
 
 // list writes a page of rows. offered reports that an action leads to the next page.
-func (p *page) list(list *object, offered bool) {
-	items := list.take("items")
+func (p *page) list(list *layout.Object, offered bool) {
+	items := list.Take("items")
 	if !items.Exists() {
-		p.members(list.rest(), 0)
+		p.members(list.Members, 0)
 		return
 	}
 	rows := items.Array()
@@ -174,13 +175,13 @@ func (p *page) list(list *object, offered bool) {
 		p.array(rows, 0)
 	}
 	p.gap()
-	list.drop("count", "fields") // the table shows both
-	total, more := list.take("total"), list.take("truncated").Bool()
+	list.Drop("count", "fields") // the table shows both
+	total, more := list.Take("total"), list.Take("truncated").Bool()
 	count := plural(len(rows), "item")
 	if total.Exists() {
 		count = fmt.Sprintf("%d of %s", len(rows), plural(int(total.Int()), "item"))
 	}
-	switch cursor := list.take("next_cursor").Str; {
+	switch cursor := list.Take("next_cursor").Str; {
 	case cursor != "" && !offered:
 		p.note(count + "; for more, add --cursor=" + cursor)
 	case more:
@@ -188,26 +189,26 @@ func (p *page) list(list *object, offered bool) {
 	case total.Int() > int64(len(rows)):
 		p.note(count + ".")
 	}
-	if of := list.take("of"); of.Exists() {
+	if of := list.Take("of"); of.Exists() {
 		p.note("Looked at " + plural(int(of.Int()), "item") + ".")
 	}
 	if p.cutCells > 0 {
 		p.note("Cut to fit the terminal: " + plural(p.cutCells, "cell") + ". Use --full or a pipe to see all.")
 	}
-	if guidance := list.take("guidance").Str; guidance != "" {
+	if guidance := list.Take("guidance").Str; guidance != "" {
 		p.note(guidance)
 	}
-	p.members(list.rest(), 0)
+	p.members(list.Members, 0)
 }
 
-func (p *page) log(log *object) {
-	entries := log.take("entries").Array()
+func (p *page) log(log *layout.Object) {
+	entries := log.Take("entries").Array()
 	for _, entry := range entries {
 		p.line(0, escape(entry.Str))
 	}
 	p.gap()
-	log.drop("lines")
-	total, dropped, truncated := log.take("total"), log.take("dropped").Int(), log.take("truncated").Bool()
+	log.Drop("lines")
+	total, dropped, truncated := log.Take("total"), log.Take("dropped").Int(), log.Take("truncated").Bool()
 	switch n := len(entries); {
 	case total.Int() > int64(n) || dropped > 0:
 		p.note(fmt.Sprintf("%d of %s.", n, plural(max(int(total.Int()), n+int(dropped)), "line")))
@@ -216,42 +217,42 @@ func (p *page) log(log *object) {
 	case n == 0:
 		p.line(0, "No lines.")
 	}
-	if of := log.take("of"); of.Exists() {
+	if of := log.Take("of"); of.Exists() {
 		p.note("Looked at " + plural(int(of.Int()), "line") + ".")
 	}
-	if file := log.take("full_output").Str; file != "" {
+	if file := log.Take("full_output").Str; file != "" {
 		p.note("Full text: " + file)
 	}
-	p.members(log.rest(), 0)
+	p.members(log.Members, 0)
 }
 
 // count writes the answer to --count, after a table for --count-by.
-func (p *page) count(count *object) {
-	groups := objectOf(count.take("counts")).rest()
+func (p *page) count(count *layout.Object) {
+	groups := layout.ObjectOf(count.Take("counts")).Members
 	var rows []gjson.Result
 	for _, group := range groups {
-		rows = append(rows, gjson.Parse(`{"value":`+jsonw.String(label(group.key))+`,"count":`+group.value.Raw+`}`))
+		rows = append(rows, gjson.Parse(`{"value":`+jsonw.String(label(group.Key.Str))+`,"count":`+group.Value.Raw+`}`))
 	}
 	if len(rows) > 0 {
 		p.array(rows, 0)
 		p.gap()
 	}
-	total := count.take("total").Raw
-	if of := count.take("of"); of.Exists() {
+	total := count.Take("total").Raw
+	if of := count.Take("of"); of.Exists() {
 		total += " of " + of.Raw
 	}
 	p.line(0, "Total: "+total)
-	more := count.take("truncated").Bool()
-	if distinct := count.take("distinct"); distinct.Exists() {
+	more := count.Take("truncated").Bool()
+	if distinct := count.Take("distinct"); distinct.Exists() {
 		p.note(fmt.Sprintf("%d of %d values; --limit shows more.", len(groups), distinct.Int()))
 	} else if more {
 		p.note("These are not all the values.")
 	}
-	p.members(count.rest(), 0)
+	p.members(count.Members, 0)
 }
 
-func (p *page) doctor(report *object) {
-	checks := report.take("checks").Array()
+func (p *page) doctor(report *layout.Object) {
+	checks := report.Take("checks").Array()
 	counts := map[string]int{}
 	terms := make([]term, len(checks))
 	for i, check := range checks {
@@ -271,9 +272,9 @@ func (p *page) doctor(report *object) {
 	}
 	p.terms(terms, 0)
 	p.gap()
-	report.drop("healthy", "skipped") // the counts say both
+	report.Drop("healthy", "skipped") // the counts say both
 	p.line(0, fmt.Sprintf("%d passed, %d failed, %d skipped.", counts["pass"], counts["fail"], counts["skip"]))
-	p.members(report.rest(), 0)
+	p.members(report.Members, 0)
 }
 
 // actions writes each command alone on a line that is never wrapped, under a comment.
@@ -285,9 +286,9 @@ func (p *page) actions(actions gjson.Result) {
 		if description := action.Get("description").Str; description != "" {
 			p.line(2, p.paint(dim, "# "+escape(description)))
 		}
-		for _, m := range objectOf(action.Get("params")).rest() {
-			about := remark(m.value.Get("description").Str, choices(m.value.Get("enum")), labelled("default", m.value.Get("default")))
-			p.line(2, p.paint(dim, "#   <"+escape(m.key)+">: "+escape(cmp.Or(about, "fill this in"))))
+		for _, m := range layout.ObjectOf(action.Get("params")).Members {
+			about := remark(m.Value.Get("description").Str, choices(m.Value.Get("enum")), labelled("default", m.Value.Get("default")))
+			p.line(2, p.paint(dim, "#   <"+escape(m.Key.Str)+">: "+escape(cmp.Or(about, "fill this in"))))
 		}
 		p.line(2, p.paint(cyan, quote.Command(action.Get("command").Str)))
 	}

@@ -5,47 +5,13 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agcli-go/agcli/internal/layout"
 )
 
 // maxIndent is where nesting stops and JSON is shown instead. It keeps the time
 // and the output linear however deep a document is.
 const maxIndent = 20
-
-type member struct {
-	key   string
-	value gjson.Result
-}
-
-// An object holds the members of a JSON object that have not been shown yet, so
-// that one which a layout doesn't know is still shown, as a key and a value.
-type object struct{ members []member }
-
-func objectOf(v gjson.Result) *object {
-	o := &object{}
-	if v.IsObject() {
-		v.ForEach(func(key, value gjson.Result) bool {
-			o.members = append(o.members, member{key.Str, value})
-			return true
-		})
-	}
-	return o
-}
-
-func (o *object) take(key string) (value gjson.Result) {
-	if i := slices.IndexFunc(o.members, func(m member) bool { return m.key == key }); i >= 0 {
-		value = o.members[i].value
-		o.members = slices.Delete(o.members, i, i+1)
-	}
-	return value
-}
-
-func (o *object) drop(keys ...string) {
-	for _, key := range keys {
-		o.take(key)
-	}
-}
-
-func (o *object) rest() []member { return o.members }
 
 // allHave reports whether list is an array whose elements all have the keys.
 func allHave(list gjson.Result, keys ...string) bool {
@@ -103,7 +69,7 @@ func (p *page) value(v gjson.Result, indent int) {
 	case ok:
 		p.line(indent, text)
 	case v.IsObject():
-		p.members(objectOf(v).rest(), indent)
+		p.members(layout.ObjectOf(v).Members, indent)
 	default:
 		for _, line := range lines(v.Str) {
 			p.line(indent, line)
@@ -112,15 +78,15 @@ func (p *page) value(v gjson.Result, indent int) {
 }
 
 // members writes keys with their values aligned, and larger values below their keys.
-func (p *page) members(members []member, indent int) {
+func (p *page) members(members []layout.Member, indent int) {
 	type pair struct {
 		key, text string
 		short     bool
 	}
 	pairs, column := make([]pair, len(members)), 0
 	for i, m := range members {
-		text, ok := short(m.value, indent)
-		pairs[i] = pair{label(m.key) + ":", text, ok}
+		text, ok := short(m.Value, indent)
+		pairs[i] = pair{label(m.Key.Str) + ":", text, ok}
 		if w := width(pairs[i].key); ok && w <= maxTerm {
 			column = max(column, w)
 		}
@@ -130,7 +96,7 @@ func (p *page) members(members []member, indent int) {
 			p.line(indent, key+spaces(column-width(pair.key))+" "+pair.text)
 		} else {
 			p.line(indent, key)
-			p.value(members[i].value, indent+2)
+			p.value(members[i].Value, indent+2)
 		}
 	}
 }
