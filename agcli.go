@@ -16,6 +16,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -79,6 +80,8 @@ type App struct {
 	Getenv func(string) string
 
 	loaded atomic.Pointer[loadCache]
+	// routes has the *target of each path that was routed, so that a server reads a usage once.
+	routes sync.Map
 }
 
 // Clone returns a copy of the app whose fields can be set without changing a. The

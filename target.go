@@ -251,6 +251,9 @@ func (s *session) load(ctx context.Context, t *target) (*target, *Error) {
 // route goes down the tree by the words of a path. After an error, the target is
 // as far as it got.
 func (s *session) route(ctx context.Context, op string, surface Surface) (*target, *Error) {
+	if known, ok := s.app.routes.Load(op); ok && known.(*target).only.admits(surface) {
+		return known.(*target), nil
+	}
 	t, err := s.app.root()
 	for word := range strings.FieldsSeq(op) {
 		if err != nil {
@@ -267,6 +270,9 @@ func (s *session) route(ctx context.Context, op string, surface Surface) (*targe
 		if err == nil {
 			t, err = s.load(ctx, t)
 		}
+	}
+	if err == nil && t.op == op { // Other spellings have no bound in number.
+		s.app.routes.Store(op, t)
 	}
 	return t, err
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -198,6 +199,7 @@ func (c *stdioSession) dispatch(ctx context.Context, message []byte, reply func(
 		go c.work()
 	}
 	c.queue <- r
+	runtime.Gosched() // The next read blocks this thread, so the call would wait for another to wake.
 }
 
 // withdraw cancels a request, if it is still open.
