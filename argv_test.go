@@ -323,7 +323,7 @@ func TestCloneKeepsEveryFieldAndWhatWasLoaded(t *testing.T) {
 	}
 	clone := app.Clone()
 	for field, value := range reflect.ValueOf(clone).Elem().Fields() {
-		assert.False(t, value.IsZero(), field.Name)
+		assert.Equal(t, field.Name == "routes", value.IsZero(), field.Name) // A route leads back to its own app.
 	}
 	line(t, app, "lazy")
 	line(t, clone, "lazy")

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/agcli-go/agcli/internal/proc"
 	"github.com/agcli-go/agcli/internal/secret"
@@ -64,18 +63,13 @@ func (c *Call) Output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 	return []byte(output), failure
 }
 
-// lastWords returns the end of a program's standard error. It is masked before it is
-// cut, so that no half of a secret is left.
+// lastWords returns the end of a program's standard error, without the secrets of
+// the call or of the program's arguments.
 func (c *Call) lastWords(stderr *proc.Tail, args []string) string {
-	const size = 2000
 	var mask secret.Mask
 	if c.session != nil {
 		mask = c.session.secrets()
 	}
 	mask.AddWords(args)
-	text := strings.TrimSpace(mask.Text(stderr.Text()))
-	if len(text) > size {
-		text = "…" + strings.ToValidUTF8(text[len(text)-size:], "")
-	}
-	return text
+	return stderr.LastWords(mask.Text)
 }

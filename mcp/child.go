@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -16,13 +15,11 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 
 	"github.com/agcli-go/agcli/internal/proc"
+	"github.com/agcli-go/agcli/internal/secret"
 )
 
-const (
-	// exitTime is how long a program has to exit, after its input ends and again after SIGTERM.
-	exitTime   = time.Second
-	stderrKept = 2 << 10
-)
+// exitTime is how long a program has to exit, after its input ends and again after SIGTERM.
+const exitTime = time.Second
 
 // neededVariables are what a program inherits. Other variables may hold this app's
 // credentials, and some servers have a tool that prints their environment.
@@ -35,22 +32,23 @@ type child struct {
 	group  *proc.Group
 	stdin  io.WriteCloser
 	stdout *os.File
-	stderr lastLines
+	stderr proc.Tail
+	mask   secret.Mask // for what it prints there
 	done   chan struct{}
 
 	lineLength int // bytes read since the last line end
 	overlong   atomic.Bool
 }
 
-func startChild(command, env []string) (*child, error) {
-	c := &child{cmd: exec.Command(command[0], command[1:]...), done: make(chan struct{})}
+func startChild(remote *Remote) (*child, error) {
+	c := &child{cmd: exec.Command(remote.Command[0], remote.Command[1:]...), mask: remote.mask(), done: make(chan struct{})}
 	c.cmd.Env = []string{}
 	for name := range strings.FieldsSeq(neededVariables) {
 		if value, ok := os.LookupEnv(name); ok {
 			c.cmd.Env = append(c.cmd.Env, name+"="+value)
 		}
 	}
-	c.cmd.Env = append(c.cmd.Env, env...)
+	c.cmd.Env = append(c.cmd.Env, remote.Env...)
 	stdout, w, err := os.Pipe() // not StdoutPipe, which Wait closes before the last answer is read
 	if err != nil {
 		return nil, err
@@ -132,36 +130,8 @@ func (c *child) explainLoss(err error) error {
 	case !c.exitsWithin(exitTime):
 		return err
 	}
-	if last := c.stderr.String(); last != "" {
+	if last := c.stderr.LastWords(c.mask.Text); last != "" {
 		return fmt.Errorf("it ended with %v, after printing: %s", c.cmd.ProcessState, last)
 	}
 	return fmt.Errorf("it ended with %v", c.cmd.ProcessState)
-}
-
-// A lastLines keeps the last lines written to it.
-type lastLines struct {
-	mu   sync.Mutex
-	data []byte
-	cut  bool
-}
-
-func (t *lastLines) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	if len(t.data) > stderrKept {
-		t.data = t.data[len(t.data)-stderrKept:]
-		t.cut = true
-	}
-	return len(p), nil
-}
-
-func (t *lastLines) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := string(t.data)
-	if t.cut { // half a secret would not be masked
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	return strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD")
 }

@@ -136,7 +136,7 @@ func (m *mount) dial(ctx context.Context) (*connection, error) {
 		}
 		conn.client = client.NewClient(tappedHTTP{t})
 	} else {
-		child, err := startChild(m.Command, m.Env)
+		child, err := startChild(&m.Remote)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"strings"
 	"sync"
 )
 
@@ -26,8 +27,19 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Text returns what is held, without a first word that has lost its start.
-func (t *Tail) Text() string {
+// LastWords returns the end of what was written, short enough for a message. It is
+// masked before it is cut, so that no half of a secret is left.
+func (t *Tail) LastWords(mask func(string) string) string {
+	const size = 2000
+	text := strings.TrimSpace(mask(t.text()))
+	if len(text) > size {
+		text = "…" + strings.ToValidUTF8(text[len(text)-size:], "")
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// text returns what is held, without a first word that has lost its start.
+func (t *Tail) text() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.dropped {
