@@ -148,7 +148,7 @@ func (s *session) resolve(ctx context.Context, from *invocation, action Action) 
 	binder.Bind()
 	var conflicts []binding.Breach
 	if !next.askedForHelp {
-		next.spellOutEnvironment(from)
+		s.spellOutEnvironment(next, from)
 		conflicts = binder.OpenMissing()
 	}
 	if refusal := s.approve(next, conflicts); refusal != nil {
@@ -200,8 +200,10 @@ func (inv *invocation) inheritFrom(from *invocation) {
 // spellOutEnvironment writes into an action the values of the variables that the
 // call which offers it has used, and its profile with its values. The action may run
 // where those are not set, or after another profile was chosen.
-func (inv *invocation) spellOutEnvironment(from *invocation) {
-	inv.args.SpellOut(inv.params, from.args.Variables(from.params), inv.command().Safety != ReadOnly)
+func (s *session) spellOutEnvironment(next, from *invocation) {
+	// A server's variables stay as they are, and a digest notices when they don't.
+	guarded := next.command().Safety == ReadOnly || s.caller.remote() || next.args.HasFlag(flagIfPlan)
+	next.args.SpellOut(next.params, from.args.Variables(from.params), !guarded)
 }
 
 func (inv *invocation) inheritFormat(from *invocation) {
@@ -224,7 +226,7 @@ func (s *session) offerRepeat(from *invocation, summary, rel string, change func
 	next.args.Secrets = s.secrets()
 	change(&next.args)
 	if !next.askedForHelp {
-		next.spellOutEnvironment(from)
+		s.spellOutEnvironment(next, from)
 		s.binder(next).OpenMissing() // A value that is spelt out may bring a rule into force.
 		next.args.StdinOpen = s.caller.givesStdin(s, from)
 	}

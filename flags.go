@@ -103,7 +103,7 @@ var reservedFlags = spec.Table{{
 }, {
 	Name: flagIfPlan, Placeholder: "<digest>", Help: "Run only if the plan still has this digest, which the confirming action gives",
 	Takes: argv.Value, Node: &schema.Text, Opaque: true,
-	AcceptedIf: hasPlan, InJSON: true,
+	AcceptedIf: isGroup | hasPlan | needsConfirm | declaresDryRun, ListedIf: hasPlan, General: true, InJSON: true,
 }, {
 	Name: flagJSON, Help: "Write JSON", Takes: argv.Nothing, Node: &schema.Switch,
 	AdvertisedIf: hasFormats, General: true,

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
 )
@@ -44,17 +46,39 @@ func TestAnOfferedCallHitsTheTargetThatWasShown(t *testing.T) {
 	assert.Equal(t, `{"project":"prod"}`, run(t, app, confirmed...).raw("result"), "a default holds too")
 }
 
-func TestAVariableWithASecretInsideIsNeverSpeltOut(t *testing.T) {
-	cmd := gated(echo("rm [--db <url>]"))
-	cmd.Params = map[string]agcli.Param{"db": {Env: "DB"}}
-	app := newApp(cmd)
-	app.Getenv = env("DB", "pg://u:hunter2@staging")
-	assert.Equal(t, []string{"rm", "--confirm"}, line(t, app, "rm").action("confirm"))
+func TestAConfirmedCallNoticesAChangeInAVariableWithASecretInside(t *testing.T) {
+	raw := &agcli.Command{Usage: "sh", Handler: agcli.Raw(func(context.Context, *agcli.Call, []string) int { return 0 })}
+	for _, fallback := range []string{"", "pg://prod"} {
+		for _, first := range []string{"rm", "rm --dry-run", "write --dry-run", "sh"} {
+			app := newApp(gated(echo("rm [--dry-run]")), with(echo("write [--dry-run]"), func(c *agcli.Command) { c.Safety = agcli.Writes }), gated(raw))
+			app.Flags = "[--db <url>]"
+			app.Params = map[string]agcli.Param{"db": {Env: "DB", Default: fallback}}
+			app.Getenv = env("DB", "pg://u:hunter2@staging")
+			shown := runRaw(t.Context(), app, "", strings.Fields(first)...)
+			confirmed := argvOf(gjson.Get(shown.stdout+shown.stderr, "next_actions.0"))
+			require.NotEmpty(t, confirmed, "%s: %s", first, shown.stdout+shown.stderr)
+			assert.NotContains(t, shown.stdout+shown.stderr, "hunter2")
+			for db, exit := range map[string]int{"pg://u:hunter2@staging": 0, "pg://u:rotated@staging": 0, "pg://u:hunter2@prod": 8, "": 8} {
+				app.Getenv = env("DB", db)
+				assert.EqualValues(t, exit, runRaw(t.Context(), app, "", confirmed...).exit, "%q with DB=%s", confirmed, db)
+			}
+		}
+	}
+}
 
-	cmd.Params = map[string]agcli.Param{"db": {Env: "DB", Default: "pg://prod"}}
-	r := line(t, app, "rm")
-	assert.Equal(t, "app rm --db=<db> --confirm", r.text("next_actions.0.command"), "it must not fall back on the default")
-	assert.Nil(t, r.action("confirm"))
+func TestAVariableWithASecretInsideIsNeverSpeltOut(t *testing.T) {
+	params := map[string]agcli.Param{"db": {Env: "DB", Default: "pg://prod"}}
+	app := newApp(gated(echo("rm")), suggesting(agcli.Action{Op: "rm"}))
+	app.Flags, app.Params = "[--db <url>]", params
+	app.Getenv = env("DB", "pg://u:hunter2@staging")
+	assert.Equal(t, "app rm --db=<db>", line(t, app, "suggest").text("next_actions.0.command"), "it must not fall back on the default")
+	assert.Equal(t, `{"confirm":true}`, invoke(t, app, "rm", "").raw("next_actions.0.arguments"), "a server keeps its variables")
+
+	confirmed := line(t, app, "rm").action("confirm")
+	app.Getenv = env("DB", "pg://u:hunter2@prod")
+	changed := run(t, app, confirmed...)
+	assert.Equal(t, `{"db":"pg://u:<redacted>@prod"}`, changed.raw("data.arguments"))
+	assert.Zero(t, run(t, app, changed.action("confirm")...).exit)
 }
 
 func TestAnActionThatNeedsStandardInputIsNotReadyToRun(t *testing.T) {

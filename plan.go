@@ -19,7 +19,7 @@ const digestBytes = 8
 func (s *session) makePlan(ctx context.Context, inv *invocation, c *Call) (string, error) {
 	planner := inv.command().Plan
 	if planner == nil {
-		return "", nil
+		return "", s.checkTargets(inv, c)
 	}
 	value, err := planner(ctx, c)
 	if err != nil {
@@ -35,17 +35,45 @@ func (s *session) makePlan(ctx context.Context, inv *invocation, c *Call) (strin
 	if failure != nil {
 		return "", failure
 	}
-
-	digest := inv.planDigest(arguments, plan)
-	s.record(func(n *notes) { n.planDigest = digest })
-	if !inv.args.HasFlag(flagIfPlan) || inv.args.Flag(flagIfPlan) == digest {
-		return plan, nil
+	if !s.recordDigest(inv, inv.planDigest(arguments, plan)) {
+		return "", planChanged("the plan or the arguments differ", "data.plan", inv.preview(arguments, plan))
 	}
-	return "", &Error{
-		Exit: ExitConflict, Code: "PLAN_CHANGED", Err: planChangedError{},
-		Message: "the plan or the arguments differ from those that were shown, so nothing was done",
-		Fix:     "Check data.plan. If it is still what you want, use the new action.",
-		Data:    inv.preview(arguments, plan),
+	return plan, nil
+}
+
+// checkTargets gives a call without a plan a digest of the values that its confirming action
+// can't spell out, such as a database's URL in a variable. It refuses a call that was
+// confirmed for others. A server needs no such digest, since its variables don't change.
+func (s *session) checkTargets(inv *invocation, c *Call) error {
+	if !inv.scope().Accepts(flagIfPlan) {
+		return nil
+	}
+	targets := inv.args.MaskedTargets(inv.params)
+	if !inv.args.HasFlag(flagIfPlan) && (targets == "{}" || s.caller.remote()) {
+		return nil
+	}
+	if s.recordDigest(inv, inv.planDigest(targets, "")) {
+		return nil
+	}
+	arguments, failure := s.showArguments(inv, c)
+	if failure != nil {
+		return failure
+	}
+	return planChanged("the arguments differ", "data.arguments", inv.preview(arguments, ""))
+}
+
+// recordDigest keeps a digest for the confirming action. It reports false if the
+// call was confirmed for another.
+func (s *session) recordDigest(inv *invocation, digest string) bool {
+	s.record(func(n *notes) { n.planDigest = digest })
+	return !inv.args.HasFlag(flagIfPlan) || inv.args.Flag(flagIfPlan) == digest
+}
+
+func planChanged(what, where string, preview json.RawMessage) *Error {
+	return &Error{
+		Exit: ExitConflict, Code: "PLAN_CHANGED", Err: planChangedError{}, Data: preview,
+		Message: what + " from those that were shown, so nothing was done",
+		Fix:     "Check " + where + ". If it is still what you want, use the new action.",
 	}
 }
 

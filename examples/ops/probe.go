@@ -15,6 +15,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/batch"
+	"github.com/agcli-go/agcli/extend"
 )
 
 func probeCommand() *agcli.Command {
@@ -186,29 +187,12 @@ func refusal(r *response, header http.Header) error {
 	case s == http.StatusUnauthorized, s == http.StatusForbidden:
 		e.Exit, e.Fix = agcli.ExitDenied, "Give a token that the server accepts, best in OPS_TOKEN or in a profile."
 	case s == http.StatusTooManyRequests:
-		e.Exit, e.RetryAfter = agcli.ExitRateLimited, retryAfter(header)
+		e.Exit, e.RetryAfter = agcli.ExitRateLimited, extend.RetryAfter(header, time.Now())
 	case s == http.StatusRequestTimeout, s >= 500:
-		e.Exit, e.Retryable, e.RetryAfter = agcli.ExitUpstream, true, retryAfter(header)
+		e.Exit, e.Retryable, e.RetryAfter = agcli.ExitUpstream, true, extend.RetryAfter(header, time.Now())
 		e.Fix = "Call again later, or read the server's log."
 	default:
 		e.Code, e.Fix = "REQUEST_REFUSED", "Give a URL that answers a plain GET."
 	}
 	return e
-}
-
-// retryAfter reads seconds or a date, and returns 0 for anything else.
-func retryAfter(header http.Header) time.Duration {
-	text := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	then, err := http.ParseTime(text)
-	if err != nil {
-		return 0
-	}
-	now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
-	if err != nil {
-		now = time.Now()
-	}
-	return max(0, then.Sub(now))
 }

@@ -52,7 +52,7 @@ func TestProbeStatuses(t *testing.T) {
 		{429, "Sunday, 06-Nov-94 08:49:38 GMT", 7, true, "1000"},
 		{429, "Sat, 05 Nov 1994 00:00:00 GMT", 7, true, ""},
 		{429, "-5", 7, true, ""},
-		{429, "99999999999999999999", 7, true, ""},
+		{429, "99999999999999999999", 7, true, "4294967295000"},
 		{429, "", 7, true, ""},
 	} {
 		e := s.ops(tt.exit, "probe", server.URL+"/"+strconv.Itoa(tt.status)+"?after="+url.QueryEscape(tt.after))

@@ -124,17 +124,15 @@ func (t *tree) relink(c *agcli.Call, below string) (string, error) {
 	return target, nil
 }
 
-// copy creates dir as a copy of the tree, syncs it, and reports each tenth of the bytes.
+// copy creates dir as a copy of the tree, syncs it, and reports its progress.
 func (t *tree) copy(ctx context.Context, c *agcli.Call, dir string) (err error) {
 	synced := &syncer{slots: make(chan struct{}, 64)}
 	defer func() { err = cmp.Or(err, synced.wait()) }()
-	var copied, reported int64
+	var copied int64
 	advance := func(n int64) error {
 		copied += n
-		if tenths := min(10, 10*copied/max(1, t.bytes)); tenths > reported {
-			reported = tenths
-			_ = c.Progress("copy", float64(10*tenths), fmt.Sprintf("%d of %d bytes", copied, t.bytes)) // a failed write ends ctx
-		}
+		percent := 100 * float64(copied) / float64(max(1, t.bytes))
+		_ = c.Progress("copy", percent, fmt.Sprintf("%d of %d bytes", copied, t.bytes)) // a failed write ends ctx
 		return ctx.Err()
 	}
 	for _, e := range t.entries {

@@ -88,19 +88,27 @@ func (a *Arguments) Variables(params *spec.Set) []string {
 // part of the call itself, so that it means the same in another environment.
 //
 // A secret is left to its variable or its profile. So is a value with a secret inside, unless
-// the call writes and would fall back on a default: then it is left open.
-func (a *Arguments) SpellOut(params *spec.Set, variables []string, writes bool) {
+// the call is unguarded and would fall back on a default: then it is left open. A call is
+// unguarded if it would write even though that value had changed.
+func (a *Arguments) SpellOut(params *spec.Set, variables []string, unguarded bool) {
 	for i := range params.Params {
 		p := &params.Params[i]
 		v := a.values[p.Key]
 		switch {
 		case !v.ambient() || p.Secret:
 		case v.Source == Env && !slices.Contains(variables, p.Meta.Env) && (a.Stored == nil || !NamesProfile(p)):
-		case !a.holdsSecret(p, v) || v.Source == Env && writes && p.Meta.Default != "":
+		case !a.holdsSecret(p, v) || v.Source == Env && unguarded && p.Meta.Default != "":
 			v.Source = Caller
 			a.SetValue(p.Key, v)
 		}
 	}
+}
+
+// MaskedTargets returns, as a masked JSON object, the values from a variable or the profile
+// that say where a call goes but can't be spelt out, since a secret is inside.
+func (a *Arguments) MaskedTargets(params *spec.Set) string {
+	object := a.Object(params, func(p *spec.Param, v Value) bool { return v.ambient() && !p.Secret && a.holdsSecret(p, v) })
+	return secret.RepeatedJSON(object.End('}'), a.Secrets.Repeated)
 }
 
 // SpellOutDefaults is SpellOut for the defaults that a variable or the profile could replace.
