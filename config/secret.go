@@ -64,7 +64,8 @@ func (f *file) runCommand(ctx context.Context, c *agcli.Call, words []string) (s
 	if f.allowsOthers(0o002) {
 		return "", errors.New("anyone can write to this file, so its command is not run")
 	}
-	var stdout, stderr proc.Capture
+	var stdout proc.Capture
+	var stderr proc.Tail
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Stdin = strings.NewReader("")
 	cmd.Stdout = &stdout
@@ -88,14 +89,11 @@ func (f *file) runCommand(ctx context.Context, c *agcli.Call, words []string) (s
 
 // lastWords returns the end of a program's standard error after a colon, or "". What it
 // printed as the secret is masked.
-func lastWords(stderr *proc.Capture, printed string) string {
-	const maxShown = 500
+func lastWords(stderr *proc.Tail, printed string) string {
 	var mask secret.Mask
 	mask.Add(printed)
-	text, _ := stderr.Text()
-	text = strings.TrimSpace(mask.Text(text))
-	if text == "" {
-		return ""
+	if text := stderr.LastWords(mask.Text); text != "" {
+		return ": " + text
 	}
-	return ": " + strings.ToValidUTF8(text[max(0, len(text)-maxShown):], "")
+	return ""
 }

@@ -28,7 +28,7 @@ type plan struct {
 	// Checksum stands for the files' new content, so that confirmation covers it.
 	Checksum string `json:"checksum,omitempty"`
 
-	overruled  []string // the permission rules that have another value than setup's
+	overruled  []string // the server's entry and the rules to always ask, where they have another value than setup's
 	host       host
 	record     record
 	recordFile file
@@ -161,10 +161,7 @@ func (p *plan) addEntries(doc document, own *addition, wanted []entry, edit *cha
 		}
 		if found != nil {
 			if !sameJSON(found, e.Value) {
-				p.note("%s in %s has another value, which is kept. To get setup's, delete it and run setup again.", e.Key, edit.File)
-			}
-			if string(e.Value) == "false" && !sameJSON(found, e.Value) { // A rule to always ask was turned round.
-				p.overruled = append(p.overruled, e.Key)
+				p.keepOther(e, edit.File)
 			}
 			continue
 		}
@@ -183,6 +180,15 @@ func (p *plan) addEntries(doc document, own *addition, wanted []entry, edit *cha
 		}
 	}
 	return nil
+}
+
+// keepOther notes that something else stands in an entry's place. That is drift, unless the
+// person has only made the host ask before a command that setup would allow.
+func (p *plan) keepOther(e entry, file string) {
+	p.note("%s in %s has another value, which is kept. To get setup's, delete it and run setup again.", e.Key, file)
+	if allows := string(e.Value) == "true"; !allows {
+		p.overruled = append(p.overruled, e.Key+" in "+file)
+	}
 }
 
 // setSkill brings the skill up to date.

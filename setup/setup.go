@@ -43,7 +43,7 @@ func Command(opts *Options) *agcli.Command {
 			"dir":  {Help: "The project's folder", Default: ".", MinLength: 1},
 			"mcp":  {Help: "Include the MCP server's entry; with remove, take out only that"},
 		},
-		Only: agcli.CLI, Safety: agcli.Confirm, Idempotent: true,
+		Only: agcli.CLI, Safety: agcli.Confirm, Idempotent: true, Standalone: true,
 		Plan: opts.planInstall, Handler: agcli.Func(carryOut),
 		Commands: []*agcli.Command{{
 			Usage: "check " + hostOperand, Summary: "Fail if the host's set-up is out of date",
@@ -52,7 +52,7 @@ func Command(opts *Options) *agcli.Command {
 		}, {
 			Usage: "remove " + hostOperand, Summary: "Take out what setup added",
 			Params: map[string]agcli.Param{"host": hostParam},
-			Safety: agcli.Confirm, Idempotent: true, Plan: planRemoval, Handler: agcli.Func(carryOut),
+			Safety: agcli.Confirm, Idempotent: true, Standalone: true, Plan: planRemoval, Handler: agcli.Func(carryOut),
 		}},
 	}
 }
@@ -126,8 +126,8 @@ func (o *Options) check(ctx context.Context, c *agcli.Call) (any, error) {
 	p, err := o.install(ctx, c)
 	if err == nil && len(p.overruled) > 0 {
 		return nil, &agcli.Error{
-			Code: "SETUP_STALE", Message: "these rules no longer make the host ask: " + strings.Join(p.overruled, ", "),
-			Fix: "Delete them, and run setup again.", Data: p,
+			Code: "SETUP_STALE", Message: "these entries are not those of setup: " + strings.Join(p.overruled, ", "), Data: p,
+			Fix: "Delete them, and run setup again. To keep a server's entry of your own, run setup remove --mcp, and check without --mcp.",
 		}
 	}
 	if err != nil || len(p.Changes) == 0 {

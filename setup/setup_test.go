@@ -217,3 +217,22 @@ func TestCheckReportsARuleThatNoLongerAsks(t *testing.T) {
 	put(t, dir, name, strings.Replace(files(t, dir)[name], ": false", ": true", 1))
 	call(t, tricky(), dir, "check", "vscode").Fails(agcli.ExitFailure, "SETUP_STALE")
 }
+
+func TestCheckReportsAnEditedServerEntry(t *testing.T) {
+	dir := t.TempDir()
+	call(t, tricky(), dir, "vscode", "--mcp", "--confirm").OK()
+	edited := strings.Replace(files(t, dir)[".vscode/mcp.json"], `"mcp"`, `"mcp", "--read-only"`, 1)
+	put(t, dir, ".vscode/mcp.json", edited)
+	call(t, tricky(), dir, "check", "vscode").Fails(agcli.ExitFailure, "SETUP_STALE")
+
+	call(t, tricky(), dir, "remove", "vscode", "--mcp", "--confirm").OK()
+	call(t, tricky(), dir, "check", "vscode").OK()
+	assert.Equal(t, edited, files(t, dir)[".vscode/mcp.json"], "the person's own entry stays")
+}
+
+func TestSetUpNeedsNoneOfTheAppsFlags(t *testing.T) {
+	app := &agcli.App{Name: "app", Summary: "An app", Flags: "--token <t>", Commands: []*agcli.Command{setup.Command(nil)}}
+	dir := t.TempDir()
+	call(t, app, dir, "codex", "--confirm").OK()
+	call(t, app, dir, "remove", "codex", "--confirm").OK()
+}

@@ -69,12 +69,12 @@ func isFrameworkFlag(name string) bool {
 	return slices.Contains(agcli.ReservedFlags(), name) || slices.Contains([]string{"where", "sort", "count", "count-by", "limit", "cursor"}, name)
 }
 
-// gateFlags returns the names that the gate needs for itself at a level, beside --confirm.
+// gateFlags returns the names that the gate keeps for itself at a level.
 func gateFlags(safety agcli.Safety) []string {
 	if safety >= agcli.Dangerous {
-		return []string{"yes"}
+		return []string{"confirm", "yes"}
 	}
-	return nil
+	return []string{"confirm"}
 }
 
 // add appends f under names that are free, and none of avoid.

@@ -66,7 +66,7 @@ func (w *wrapper) run(ctx context.Context, c *agcli.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range append(gateFlags(c.Safety), "confirm") {
+	for _, name := range gateFlags(c.Safety) {
 		if f := w.flags.named(name); f != nil && !f.given(c) {
 			c.Warn("the program did not get its own --%s, which is --%s here", name, f.key)
 		}

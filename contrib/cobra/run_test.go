@@ -221,5 +221,6 @@ func TestNoActionMovesTheCallersDash(t *testing.T) {
 	refusal := agent(t, "wipe a -- b")
 	assert.Equal(t, 6, refusal.exit)
 	assert.Equal(t, "[]", refusal.get("next_actions"))
+	assert.Contains(t, refusal.get("fix"), "with --confirm, before the --")
 	assert.Equal(t, "1", agent(t, "wipe --confirm a -- b").get("result.dash"))
 }

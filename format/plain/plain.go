@@ -13,6 +13,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -96,7 +97,7 @@ func (p *printer) result(result gjson.Result, kind string) error {
 		text, err := p.ownText(json.RawMessage(result.Raw))
 		p.block(text)
 		return err
-	case kind == "list" && items.Exists():
+	case kind == "list" && items.Exists(), isBatchReport(result):
 		return p.rows(items.Array())
 	case kind == "log" && result.Get("entries").Exists():
 		for _, entry := range result.Get("entries").Array() {
@@ -118,6 +119,15 @@ func (p *printer) result(result gjson.Result, kind string) error {
 		return p.value(result)
 	}
 	return nil
+}
+
+// isBatchReport reports whether a result has only the items of a batch, and the counts that those repeat.
+func isBatchReport(result gjson.Result) bool {
+	var keys []string
+	for key := range result.ForEach {
+		keys = append(keys, key.Str)
+	}
+	return slices.Equal(keys, []string{"total", "succeeded", "failed", "items"}) && result.Get("items").IsArray()
 }
 
 // notePartial says that a list or a log is not whole, as after --limit.

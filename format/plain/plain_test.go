@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/agcli-go/agcli"
+	"github.com/agcli-go/agcli/batch"
 	"github.com/agcli-go/agcli/format/plain"
 	"github.com/agcli-go/agcli/format/text"
 )
@@ -44,6 +45,9 @@ func newApp() *agcli.App {
 		c.Warn("careful")
 		return "last", errors.Join(c.Log("info", "working"), c.Event("found", "first"))
 	})
+	each := agcli.Func(func(ctx context.Context, c *agcli.Call) (any, error) {
+		return batch.Run(ctx, c, "word", c.Strings("word"), func(_ context.Context, word string) (int, error) { return len(word), nil }, nil)
+	})
 	reference := agcli.TextOf(func(i image) string { return i.Repo + ":" + i.Tag })
 	return &agcli.App{
 		Name: "app", Formats: []agcli.Format{plain.Format(), text.Format()}, DefaultFormat: "plain", Getenv: func(string) string { return "" },
@@ -54,6 +58,7 @@ func newApp() *agcli.App {
 			{Usage: "pages", Safety: agcli.ReadOnly, Paged: true, Handler: pages},
 			{Usage: "image <json>", Handler: result, Output: &agcli.Output{Text: reference}},
 			{Usage: "images <json>", Safety: agcli.ReadOnly, Paged: true, Handler: rows, Output: &agcli.Output{Text: reference, Fields: "tag"}},
+			{Usage: "each <word>...", Handler: each},
 			{Usage: "work", Stream: true, Handler: work},
 		},
 	}
@@ -88,6 +93,7 @@ func TestValues(t *testing.T) {
 		{line: `image {"repo":"r","tag":"t"} --format text`, out: "r:t\n"},
 		{line: `image {"repo":"r","tag":"t"} --select tag`, out: "t\n"},
 		{line: `images [{"repo":"r","tag":"t"},{"repo":"r","tag":"u\nv"}]`, out: "r:t\n" + `"r:u\nv"` + "\n", notice: "JSON strings: 1"},
+		{line: `each a bb`, out: "a\ttrue\t1\nbb\ttrue\t2\n"},
 		{line: `work`, out: "last\n", notice: "info: working\nfound: first\nwarning: careful\n"},
 	} {
 		out, notices, exit := run(tc.line)

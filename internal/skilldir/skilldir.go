@@ -2,7 +2,6 @@
 package skilldir
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agcli-go/agcli/internal/outfile"
 )
 
 // The paths inside a skill's folder.
@@ -137,15 +138,13 @@ func (d *Drift) Update(want Files) error {
 
 // replaceFile writes a file so that a reader finds all of the old text or all of the new.
 func replaceFile(file, text string) error {
-	temp := filepath.Join(filepath.Dir(file), "."+rand.Text()+".tmp")
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) // os.CreateTemp would ignore the umask
+	draft, err := outfile.Create(file)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp)
-	_, err = f.WriteString(text)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	defer draft.Discard()
+	if _, err := draft.WriteString(text); err != nil {
 		return err
 	}
-	return os.Rename(temp, file)
+	return draft.Commit(true)
 }
