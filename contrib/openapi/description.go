@@ -1,10 +1,10 @@
 package openapi
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/url"
 	"os"
@@ -76,27 +76,19 @@ func (m members) texts(key string) (texts []string) {
 
 // readDescription checks the description's syntax and version, and no more.
 func (o *Options) readDescription() (*description, error) {
-	data := o.Description
-	if (len(data) == 0) == (o.File == "") {
-		return nil, errors.New("exactly one of Options.Description and Options.File must be set")
-	}
-	var err error
-	if o.File != "" {
-		data, err = os.ReadFile(o.File)
-	}
+	text, err := o.descriptionText()
 	if err != nil {
-		// Not wrapped: exit 3 would say that what the caller asked for doesn't exist.
-		return nil, errors.New(err.Error())
+		return nil, err
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if !json.Valid(data) {
-		data, err = yamlToJSON(data)
+	text = strings.TrimPrefix(text, "\uFEFF")
+	if !json.Valid([]byte(text)) {
+		converted, err := yamlToJSON([]byte(text))
+		if err != nil {
+			return nil, fmt.Errorf("the description can't be read: %w", err)
+		}
+		text = string(converted)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the description can't be read: %w", err)
-	}
-
-	root := membersOf(string(bytes.TrimSpace(data)))
+	root := membersOf(strings.TrimSpace(text))
 	d := &description{root: root, version: root.text("openapi"), indexed: map[string]members{}, schemas: map[string]*openapi3.Schema{}}
 	switch {
 	case d.version == "" && root.text("swagger") == "2.0":
@@ -105,6 +97,31 @@ func (o *Options) readDescription() (*description, error) {
 		return nil, fmt.Errorf(`the description's openapi field is %q; it must be 3.0.x or 3.1.x, or its swagger field "2.0"`, d.version)
 	}
 	return d, nil
+}
+
+// descriptionText returns the description as the author gave it. A file is read straight
+// into the text, since a second copy would double what a call holds.
+func (o *Options) descriptionText() (string, error) {
+	switch {
+	case (len(o.Description) == 0) == (o.File == ""):
+		return "", errors.New("exactly one of Options.Description and Options.File must be set")
+	case o.File == "":
+		return string(o.Description), nil
+	}
+	// The errors are not wrapped: exit 3 would say that what the caller asked for doesn't exist.
+	file, err := os.Open(o.File)
+	if err != nil {
+		return "", errors.New(err.Error())
+	}
+	defer file.Close()
+	var text strings.Builder
+	if info, err := file.Stat(); err == nil {
+		text.Grow(int(info.Size()))
+	}
+	if _, err := io.Copy(&text, file); err != nil {
+		return "", errors.New(err.Error())
+	}
+	return text.String(), nil
 }
 
 // is reports whether the description has a version such as "3.1", with any patch number.
