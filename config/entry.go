@@ -87,11 +87,17 @@ func (r *entryReader) readValue(ctx context.Context, k key, value any) {
 		r.found = append(r.found, r.file.problemAt(k.in(r.profile), message, fix))
 	}
 	app := r.file.app
+	table, isTable := value.(tomlfile.Table)
+	if isSecretSource(table) { // It is no value, unless the flag takes an object.
+		if flag, _ := k.setting(nil).Check(ctx, app); flag.Secret {
+			r.entries = append(r.entries, entry{Setting: k.setting(nil), key: k, flag: flag, command: commandOf(table)})
+			return
+		}
+	}
 	data, _, notJSON := jsonw.Marshal(value)
 	e := entry{Setting: k.setting(json.RawMessage(data)), key: k}
 	var err error
 	e.flag, err = e.Check(ctx, app)
-	table, isTable := value.(tomlfile.Table)
 	switch {
 	case e.flag.Name == "" && err == nil && isTable && len(table) > 0 && !isSecretSource(table):
 		r.readTable(ctx, table, k, nil) // The whole key makes a better message.
@@ -102,13 +108,9 @@ func (r *entryReader) readValue(ctx context.Context, k key, value any) {
 		}
 		message, fix := k.explainUnknown(r.known)
 		report(message, fix+fmt.Sprintf("Correct the file, or run %q.", r.file.commandLine(r.profile, "unset", k.String())))
-	case e.flag.Secret && !isSecretSource(table):
+	case e.flag.Secret:
 		report(k.String()+" is a secret, which does not belong in this file",
 			fmt.Sprintf("Pipe it into %q, which replaces it here, or write { command = [\"program\", \"argument\"] }.", r.file.commandLine(r.profile, "set", k.String())))
-	case e.flag.Secret:
-		e.Value = nil
-		e.command = commandOf(table)
-		r.entries = append(r.entries, e)
 	case notJSON != nil:
 		report(k.String()+" holds a number that is not finite", "Correct the value.")
 	case e.flag.Type == "string" && holdsFloat(value): // The version 1.10 would become 1.1.
