@@ -235,9 +235,10 @@ func BenchmarkCall(b *testing.B) {
 	host := newRegistry(b)
 	for _, bench := range []struct{ program, setup, line string }{
 		{"crane", "push " + newImage(b) + " " + host + "/app:v1", "manifest " + host + "/app:v1"},
+		{"crane", "push " + newImage(b) + " " + host + "/app:v2", "validate --remote " + host + "/app:v2"},
 		{"helm", "create web", "template web"},
 	} {
-		b.Run(bench.program, func(b *testing.B) {
+		b.Run(bench.program+"_"+strings.Fields(bench.line)[0], func(b *testing.B) {
 			p := newProgram(b, bench.program)
 			// timed returns the wall time, and the CPU time of the process and its children.
 			timed := func(build, line string) (wall, cpu float64) {
