@@ -93,7 +93,9 @@ func TestObjectsAreCutToo(t *testing.T) {
 	for i := range 20_000 {
 		wide[i] = strings.Repeat("v", 100)
 	}
-	r := line(t, newApp(giving(map[string]any{"id": 7, "labels": wide, "status": "done"})), "get")
+	write := giving(map[string]any{"id": 7, "labels": wide, "status": "done"})
+	write.Safety = agcli.Writes
+	r := line(t, newApp(write), "get")
 	assert.LessOrEqual(t, len(r.stdout), budget)
 	assert.Equal(t, `[7,"done"]`, r.raw("result.[id,status]"))
 	assert.Equal(t, wide[0], r.text("result.labels.0"), "what is kept is whole")

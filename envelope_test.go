@@ -142,7 +142,7 @@ func TestInvalidUTF8IsAnnounced(t *testing.T) {
 	}
 	escaped := json.RawMessage(`"\ufffd"`)
 	for _, value := range []any{"\uFFFD \\ufffd", escaped, map[string]any{"a": []any{&escaped, "b"}}} {
-		assert.False(t, line(t, newApp(giving(value)), "get").Get("warnings").Exists(), value)
+		assert.Equal(t, "[true]", line(t, newApp(giving(value)), "get").raw("[ok,warnings]"), value)
 	}
 	assert.Contains(t, line(t, newApp(giving([]any{escaped, struct{ S string }{"\xff"}})), "get").text("warnings.0"), "not UTF-8")
 }

@@ -47,16 +47,21 @@ func watchDescendants(t *testing.T, cmd *exec.Cmd) (awaitEnd func()) {
 	}
 }
 
-// startWatched starts the app with both its outputs in one pipe, and watches its descendants.
-func startWatched(t *testing.T, args ...string) (p child, awaitEnd func()) {
-	t.Parallel()
-	cmd := appProcess(t, args...)
-	awaitEnd = watchDescendants(t, cmd)
+// startJoined starts cmd with both its outputs in one pipe.
+func startJoined(t *testing.T, cmd *exec.Cmd) child {
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	cmd.Stderr = cmd.Stdout
 	require.NoError(t, cmd.Start())
-	return child{cmd, t, bufio.NewReader(output)}, awaitEnd
+	return child{cmd, t, bufio.NewReader(output)}
+}
+
+// startWatched starts the app, and watches its descendants.
+func startWatched(t *testing.T, args ...string) (p child, awaitEnd func()) {
+	t.Parallel()
+	cmd := appProcess(t, args...)
+	awaitEnd = watchDescendants(t, cmd)
+	return startJoined(t, cmd), awaitEnd
 }
 
 // status waits for the app alone, and returns its exit code.
@@ -151,7 +156,9 @@ func TestExecForwardsSignals(t *testing.T) {
 	}
 	p.signal(syscall.SIGINT)
 	p.await("int")
-	assert.Equal(t, 9, p.status())
+	rest, exit := p.finish()
+	assert.NotContains(t, rest, "{", "a raw command gets no envelope")
+	assert.Equal(t, 9, exit)
 	awaitEnd()
 }
 
@@ -254,11 +261,7 @@ func startWithInput(t *testing.T, kind string, args ...string) (p child, input *
 	t.Cleanup(func() { _ = input.Close() })
 	cmd := appProcess(t, args...)
 	cmd.Stdin = stdin
-	output, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	cmd.Stderr = cmd.Stdout
-	require.NoError(t, cmd.Start())
-	return child{cmd, t, bufio.NewReader(output)}, input
+	return startJoined(t, cmd), input
 }
 
 func TestInputThatAHostHoldsOpen(t *testing.T) {

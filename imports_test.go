@@ -2,6 +2,8 @@ package agcli_test
 
 import (
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,8 +35,13 @@ func TestRootLinksLittle(t *testing.T) {
 func TestImportsRunOneWay(t *testing.T) {
 	assert.NotContains(t, goList(t, "-deps", "./internal/..."), module)
 	// A module of its own may be paired with a newer root, whose inside has changed.
-	for _, edge := range goList(t, "-f", `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./contrib/cobra/...", "./contrib/jobs/...", "./contrib/openapi/...", "./examples/...") {
-		from, to, _ := strings.Cut(edge, ">")
-		assert.NotContains(t, to, module+"/internal/", "%s must use the exported API", from)
+	contrib, _ := filepath.Glob("contrib/*/go.mod")
+	examples, _ := filepath.Glob("examples/*/main.go")
+	for _, file := range slices.Concat(contrib, examples) {
+		imports := goList(t, "-C", filepath.Dir(file), "-e", "-f", `{{join .Imports " "}}`, "./...")
+		require.NotEmpty(t, imports, file)
+		for _, path := range imports {
+			assert.NotContains(t, path, module+"/internal/", "%s must use the exported API", filepath.Dir(file))
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -120,15 +121,25 @@ func TestAHandlerTakesACallWrittenByHand(t *testing.T) {
 
 func TestReadsFromManyGoroutinesAreAllRecorded(t *testing.T) {
 	app := newApp(do("x", func(_ context.Context, c *agcli.Call) (any, error) {
+		// One flag is read all the while, so that the two reads really overlap.
 		var wg sync.WaitGroup
-		for _, key := range []string{"no-input", "no-cache", "stdin", "no-color"} {
-			wg.Go(func() { c.Bool(key) })
-		}
+		var done atomic.Bool
+		begun := make(chan struct{})
+		wg.Go(func() {
+			close(begun)
+			for i := 0; i < 5000 && !done.Load(); i++ {
+				c.Bool("no-cache")
+			}
+		})
+		<-begun
+		c.Bool("stdin")
+		done.Store(true)
 		wg.Wait()
 		return nil, nil
 	}))
-	for range 2000 {
-		require.NotContains(t, runRaw(t.Context(), app, "", "x", "--stdin").stdout, "did not read")
+	for range 200 {
+		r := line(t, app, "x --stdin")
+		require.Equal(t, "[true]", r.raw("[ok,warnings]"))
 	}
 }
 

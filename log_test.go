@@ -75,7 +75,9 @@ func TestLogPointsToTheWhole(t *testing.T) {
 	r = line(t, textLog(text), "log -n 1")
 	assert.Equal(t, `{"lines":1,"total":50000,"dropped":49999,"truncated":true,"entries":["50000"]}`, r.raw("result"))
 	assert.Contains(t, r.text("warnings.0"), "can't be saved")
-	assert.False(t, line(t, textLog(text), "log --full").Get("warnings").Exists(), "nothing needs saving")
+	r = line(t, textLog(text), "log --full")
+	assert.Zero(t, r.exit)
+	assert.False(t, r.Get("warnings").Exists(), "nothing needs saving")
 }
 
 func TestLogKeepsItsNewestLinesWithinTheBudget(t *testing.T) {

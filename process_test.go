@@ -75,11 +75,7 @@ func processApp() *agcli.App {
 				fmt.Fprintln(os.Stderr, "ready")
 				context.AfterFunc(ctx, func() { fmt.Fprintln(os.Stderr, "cancelled") })
 			}
-			for {
-				if err := c.Log("info", "y"); err != nil {
-					return nil, err
-				}
-			}
+			return flood(ctx, c)
 		}),
 		raw("print", func(_ context.Context, c *agcli.Call, args []string) int {
 			fmt.Println(args)

@@ -172,7 +172,7 @@ func TestAQuerySeesOnlyWhatTheCallerMay(t *testing.T) {
 		}
 	}}
 	assert.Equal(t, `{"total":1250}`, line(t, app, "source --count").raw("result"))
-	assert.Zero(t, line(t, app, "source --token "+madeUp+" --count --where name~"+madeUp[:5]).Get("result.total").Int())
+	assert.Equal(t, "0", line(t, app, "source --token "+madeUp+" --count --where name~"+madeUp[:5]).raw("result.total"))
 	r := line(t, app, "source --token "+madeUp+" --count-by name")
 	assert.Equal(t, `{"n":1249,"the key is <redacted>":1}`, r.raw("result.counts"))
 	assert.Contains(t, r.text("warnings.0"), "a secret in the result")
@@ -222,6 +222,8 @@ func TestTheListingIsEnoughToAct(t *testing.T) {
 	r = line(t, newApp(group("db", gated(echo("drop")))), "")
 	assert.Equal(t, append(general, "--confirm"), keys(r.Get("result.agent_flags")))
 	assert.Equal(t, "--confirm", r.text("result.commands.0.subcommands.0.needs"))
+	assert.NotContains(t, r.stdout, "--dry-run")
+	assert.Contains(t, line(t, new(shelf).app(agcli.Confirm), "").text("result.commands.0.usage"), "[--dry-run]")
 }
 
 func TestQueriesOverALog(t *testing.T) {

@@ -94,9 +94,7 @@ func TestALocalFlagIsNotInherited(t *testing.T) {
 		"stash drop --note x": "UNKNOWN_FLAG",
 		"stash --a drop":      "UNKNOWN_FLAG",
 	} {
-		var out strings.Builder
-		app.Run(t.Context(), strings.Fields(line), agcli.IO{Stdout: &out})
-		assert.Contains(t, out.String(), want, line)
+		assert.Contains(t, runRaw(t.Context(), app, "", strings.Fields(line)...).stdout, want, line)
 	}
 }
 
@@ -118,8 +116,6 @@ func TestAListThatVariesMayGiveAnotherValue(t *testing.T) {
 		"list --plain --limit 1":      "--limit does not change it",
 		"list --plain --count":        "INVALID_FLAG",
 	} {
-		var out strings.Builder
-		app.Run(t.Context(), strings.Fields(line), agcli.IO{Stdout: &out})
-		assert.Contains(t, out.String(), want, line)
+		assert.Contains(t, runRaw(t.Context(), app, "", strings.Fields(line)...).stdout, want, line)
 	}
 }

@@ -217,7 +217,6 @@ func TestGoldenUpdates(t *testing.T) {
 }
 
 func TestGoldenKnowsWhatIsNotListed(t *testing.T) {
-	appOf := func(c *agcli.Command) *agcli.App { return &agcli.App{Name: "app", Commands: []*agcli.Command{c}} }
 	hidden := cmd("x", func(c *agcli.Command) { c.Hidden = true })
 	deprecated := cmd("x", func(c *agcli.Command) { c.Deprecated = "use y" })
 	assert.Equal(t, "compatible: x: it is now hidden", changes(t, appOf(cmd("x")), appOf(hidden)))

@@ -9,9 +9,9 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -113,21 +113,23 @@ func TestACutHidesNoFailure(t *testing.T) {
 }
 
 func TestParallelismIsBounded(t *testing.T) {
-	const parallel = 3
-	var running, started atomic.Int32
-	var first sync.WaitGroup
-	first.Add(parallel)
-	answer := run(t.Context(), newApp(agcli.Writes, &batch.Options{Parallel: parallel}, func(context.Context, string) (string, error) {
-		defer running.Add(-1)
-		assert.LessOrEqual(t, running.Add(1), int32(parallel))
-		if started.Add(1) <= parallel {
-			first.Done()
-		}
-		first.Wait() // This returns only if that many run at once.
-		runtime.Gosched()
-		return "", nil
-	}), "do"+strings.Repeat(" x", 50))
-	assert.EqualValues(t, 50, answer.Get("result.succeeded").Int())
+	for parallel, want := range map[int]int{1: 1, 3: 3, 0: 8} {
+		synctest.Test(t, func(t *testing.T) {
+			var started atomic.Int32
+			release := make(chan struct{})
+			app := newApp(agcli.Writes, &batch.Options{Parallel: parallel}, func(context.Context, string) (string, error) {
+				started.Add(1)
+				<-release
+				return "", nil
+			})
+			answer := make(chan gjson.Result)
+			go func() { answer <- run(t.Context(), app, "do"+strings.Repeat(" x", 50)) }()
+			synctest.Wait()
+			assert.EqualValues(t, want, started.Load())
+			close(release)
+			assert.EqualValues(t, 50, (<-answer).Get("result.succeeded").Int())
+		})
+	}
 }
 
 func TestItemsAfterTheEndAreNotDone(t *testing.T) {

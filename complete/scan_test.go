@@ -2,13 +2,11 @@ package complete_test
 
 import (
 	"context"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/agcli-go/agcli"
-	"github.com/agcli-go/agcli/complete"
 )
 
 func TestWordsAreScannedAsInARealCall(t *testing.T) {
@@ -25,10 +23,6 @@ func TestWordsAreScannedAsInARealCall(t *testing.T) {
 		"x --db -a w":  "web worker",
 		"x --=1 -=1 w": "web worker",
 	} {
-		var got []string
-		for _, candidate := range complete.Words(t.Context(), app, strings.Split(line, " ")).Candidates {
-			got = append(got, candidate.Value)
-		}
-		assert.Equal(t, want, strings.Join(got, " "), line)
+		assert.Equal(t, want, offered(t, app, line), line)
 	}
 }

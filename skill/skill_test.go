@@ -112,7 +112,10 @@ func TestSameBytesEverywhere(t *testing.T) {
 		app := appOf(nil, cmd)
 		app.Version, app.State = value, unused
 		app.Getenv = func(name string) string {
-			return map[string]string{"TOKEN": value, "A": value, "SOURCE_DATE_EPOCH": value}[name]
+			if name == "APP_READ_ONLY" { // It would deny the write.
+				return ""
+			}
+			return value
 		}
 		_, own := generate(t, app)
 		return tree(t, own)

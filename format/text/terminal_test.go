@@ -114,3 +114,9 @@ func TestProgressBarIsRedrawnInPlace(t *testing.T) {
 	term.tmux("send-keys", "Enter")
 	assert.Regexp(t, `^✓ copy \(\S+\)\ncopied\nEND$`, term.await("END"))
 }
+
+func TestActionsStayOnStandardOutputAtATerminal(t *testing.T) {
+	const call = "app list '[1,2]' --limit=1 2>/dev/null"
+	assert.Contains(t, openTerminal(t, 80, call).await("END"), "Next page")
+	assert.NotContains(t, openTerminal(t, 80, call+" | cat").await("END"), "Next page")
+}

@@ -3,6 +3,7 @@ package paging_test
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,4 +58,31 @@ func TestFillJoinsBatches(t *testing.T) {
 	next, more := page.After(9)
 	assert.True(t, more)
 	assert.Equal(t, []any{"7", 2}, []any{next.Source, next.Count})
+}
+
+func TestAnEndlessSourceIsReadUpToALimit(t *testing.T) {
+	orders, err := query.ParseOrders("items")
+	require.NoError(t, err)
+	mib := `["` + strings.Repeat("x", 1<<20-4) + `"]`
+	for name, c := range map[string]struct {
+		query         query.Query
+		rows, fetches int
+	}{
+		"256 MiB":                   {rows: 1, fetches: 256},
+		"100,000 fetches":           {fetches: 100_000},
+		"a sort is not from a part": {query: query.Query{Sort: orders}, fetches: 100_000},
+	} {
+		fetches := 0
+		fetch := func(string, int) (paging.Batch, error) {
+			fetches++
+			require.LessOrEqual(t, fetches, c.fetches, name)
+			encode := func(int, int) (string, error) { return []string{"[]", mib}[c.rows], nil }
+			return paging.Batch{Len: c.rows, Encode: encode, Next: strconv.Itoa(fetches), FromSource: true}, nil
+		}
+		_, err := paging.Read(t.Context(), paging.Request{
+			Fetch: fetch, Size: 1000, Fill: c.query.IsZero(), Query: &c.query, Declared: func(shape.Path) bool { return true },
+		})
+		assert.ErrorIs(t, err, paging.ErrTooLong, name)
+		assert.Equal(t, c.fetches, fetches, name)
+	}
 }

@@ -2,6 +2,7 @@ package schema_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +41,9 @@ func TestParseTime(t *testing.T) {
 		got, err := schema.ParseTime(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, got.Format(time.RFC3339Nano))
+		if strings.HasSuffix(want, "Z") {
+			assert.Same(t, time.UTC, got.Location(), "the local zone may be UTC only by chance")
+		}
 	}
 	for _, text := range []string{"", "2026", "2026-02-30", "01/02/2026", "2026-01-31 ", "2026-01-31T12", "12:30", "2026-01-31 12:30 CET"} {
 		_, err := schema.ParseTime(text)
