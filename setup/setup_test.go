@@ -195,6 +195,16 @@ func TestAnEditAfterThePlanWasShownStopsTheCall(t *testing.T) {
 	refusal.Follow("setup").Fails(agcli.ExitConflict, "PLAN_CHANGED")
 }
 
+// A second name for the old file shows whether anything was written into it.
+func TestAFileIsReplacedInOneStep(t *testing.T) {
+	const name, old = ".cursor/permissions.json", `{"a":1}`
+	dir := project(t, map[string]string{name: old})
+	require.NoError(t, os.Link(filepath.Join(dir, name), filepath.Join(dir, "old")))
+	call(t, tricky(), dir, "cursor", "--confirm").OK()
+	assert.Contains(t, files(t, dir)[name], "app get")
+	assert.Equal(t, old, files(t, dir)["old"])
+}
+
 func TestASkillOfThePersonsOwnIsKept(t *testing.T) {
 	before := map[string]string{".claude/skills/app/SKILL.md": "mine"}
 	dir := project(t, before)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -39,6 +40,8 @@ func TestMain(m *testing.M) {
 	case "single", "plain single":
 		root = &cobra.Command{Use: "tool FILE...", Run: report}
 		root.Flags().Bool("all", false, "All")
+	case "telling":
+		options.Configure = func(*agcli.App) { fmt.Fprint(os.Stderr, "derived") }
 	case "noisy":
 		cobra.OnInitialize(func() { fmt.Println("initialized") })
 		root.PersistentPreRun = func(*cobra.Command, []string) { fmt.Println("hooked") }
@@ -67,6 +70,25 @@ func report(cmd *cobra.Command, args []string) {
 		})
 	}
 	_ = json.NewEncoder(os.Stdout).Encode(map[string]any{"ran": cmd.Name(), "flags": got, "args": args, "dash": cmd.ArgsLenAtDash()})
+}
+
+// hold keeps a connection to its first operand open, and leaves the others to a child of its own.
+func hold(_ *cobra.Command, addresses []string) error {
+	if len(addresses) > 1 {
+		path, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		if err := exec.Command(path, append([]string{"hold"}, addresses[1:]...)...).Start(); err != nil {
+			return err
+		}
+	}
+	conn, err := net.Dial("tcp", addresses[0])
+	if err != nil {
+		return err
+	}
+	_, err = io.ReadAll(conn)
+	return err
 }
 
 // A tally is a flag's type of the program's own, which adds up its values.
@@ -154,6 +176,7 @@ func newProgram() *cobra.Command {
 		return errors.Join(errors.New("no answer"), err)
 	}
 	add(root, "hang", "read-only").Run = func(*cobra.Command, []string) { time.Sleep(time.Hour) }
+	add(root, "hold", "read-only").RunE = hold
 
 	printer := add(root, "print", "read-only")
 	out, errs := printer.Flags().String("out", "", ""), printer.Flags().String("err", "", "")

@@ -189,6 +189,13 @@ func TestOtherLinesAreAsBefore(t *testing.T) {
 	}
 }
 
+func TestOtherLinesDeriveNothing(t *testing.T) {
+	assert.Equal(t, "derived", run(t, "telling", "", "agent").stderr)
+	for _, line := range []string{"types", "--help", "help types", "__complete ty", "typo"} {
+		assert.NotContains(t, run(t, "telling", "", strings.Fields(line)...).stderr, "derived", line)
+	}
+}
+
 func TestShapesOfPrograms(t *testing.T) {
 	assert.Equal(t, `["agent","help"]`, run(t, "single", "", "agent", "run", "--all", "--confirm", "agent", "help").get("result.args"))
 	assert.Equal(t, `["initialized","hooked","x"]`, run(t, "noisy", "", "agent", "print", "--out=x").get("result.entries"))

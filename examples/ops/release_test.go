@@ -253,3 +253,27 @@ func TestAStoreOfTheFirstReleaseOpens(t *testing.T) {
 	s.write("site/a", "new\n")
 	assert.Equal(t, "r3", s.serveMCP()("release_deploy", "site").Get("result.tag").Str)
 }
+
+func TestAConfirmedCallDoesOnlyWhatWasShown(t *testing.T) {
+	s := newSandbox(t)
+	confirming := func(answer gjson.Result) []string {
+		return texts(answer.Get(`next_actions.#(rel=="confirm").argv`))[1:]
+	}
+	s.write("site/a", "a")
+	preview := s.ops(0, "release", "deploy", "site", "--dry-run")
+	s.write("site/b", "b")
+	changed := s.ops(8, confirming(preview)...)
+	assert.Equal(t, `["PLAN_CHANGED",2]`, changed.Get("[error.code,data.plan.files]").Raw)
+	assert.NoFileExists(t, s.home+"/current")
+	assert.EqualValues(t, 2, s.ops(0, confirming(changed)...).Get("result.files").Int())
+
+	s.ops(0, "release", "deploy", "site", "--confirm")
+	rollback, purge := s.ops(6, "release", "rollback"), s.ops(6, "release", "purge")
+	assert.Equal(t, "r1", rollback.Get("data.plan.to").Str)
+	assert.Equal(t, `["r1"]`, purge.Get("data.plan.removed").Raw)
+	s.ops(0, "release", "deploy", "site", "--confirm")
+	for _, refusal := range []gjson.Result{rollback, purge} {
+		assert.Equal(t, "PLAN_CHANGED", s.ops(8, confirming(refusal)...).Get("error.code").Str)
+	}
+	assert.Equal(t, `[["r3",true],["r2",false],["r1",false]]`, s.ops(0, "release", "list").Get("result.items.#.[tag,current]").Raw)
+}
