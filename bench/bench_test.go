@@ -167,7 +167,11 @@ func TestEveryMeasureRuns(t *testing.T) {
 			}
 			var out strings.Builder
 			require.NoError(t, report(&out, shared, []string{m.name}, 1))
-			assert.Regexp(t, `(?m)^\| [^|]+ \| -?\d[^|]* \|[^|]*\|( [^|]+ \| (yes|\*\*no\*\*) |  \|  )\|$`, out.String())
+			verdict := ` [^|]+ \| (yes|\*\*no\*\*) `
+			if m.name == "dispatch" || m.name == "size" { // These have no target.
+				verdict = `  \|  `
+			}
+			assert.Regexp(t, `(?m)^\| [^|]+ \| -?\d[^|]* \|[^|]*\|`+verdict+`\|$`, out.String())
 			assert.NotRegexp(t, `NaN|Inf`, out.String())
 		})
 	}

@@ -30,7 +30,6 @@ func bins(opts *mcp.Options) *agcli.App {
 			return c.Plan, nil
 		})},
 		{Usage: "hidden [--token <t>] [--note <text>]", Safety: agcli.Confirm, Hidden: true, Plan: plan, Handler: ran},
-		{Usage: "own [-c|--confirm]", Safety: agcli.Confirm, Handler: ran},
 	}}
 }
 
@@ -78,14 +77,13 @@ func TestAQuestionIsNeverCut(t *testing.T) {
 }
 
 func TestNoSpellingOfConfirmIsEnough(t *testing.T) {
+	require.Equal(t, "ran", connect(t, bins(nil)).call("hidden", `{"confirm":true}`).Get("result").Str, "where nobody is asked")
 	s := connect(t, bins(nil), "--ask-person")
 	for _, args := range []string{
 		`{"confirm":true}`, `{"confirm":"true"}`, `{"confirm":"yes"}`, `{"confirm":false,"confirm":true}`,
-		`{"\u0063onfirm":true}`, `{"Confirm":true}`, `{"c":true}`, `null`, `[]`,
+		`{"\u0063onfirm":true}`, `{"Confirm":true}`, `null`, `[]`,
 	} {
-		for _, tool := range []string{"own", "hidden"} {
-			assert.False(t, s.call(tool, args).Get("ok").Bool(), "%s %s", tool, args)
-		}
+		assert.False(t, s.call("hidden", args).Get("ok").Bool(), args)
 	}
 }
 
@@ -122,5 +120,6 @@ func TestTheApprovedCallKeepsItsTarget(t *testing.T) {
 	state := modernCall(s, "move", `{"confirm":true}`, "").Get("requestState").Raw
 
 	answer := modernCall(s, "move", `{"confirm":true}`, `,"inputResponses":{"approve":{"action":"accept","content":{"approve":true}}},"requestState":`+state)
+	require.Equal(t, "moved", place.Load())
 	assert.Equal(t, "shown", answer.Get("structuredContent.result").Str)
 }

@@ -185,9 +185,9 @@ func TestAMountFollowsRedirectsOnlyWithinItsOrigin(t *testing.T) {
 }
 
 func TestNoSessionIsLeftOpen(t *testing.T) {
-	for _, line := range []string{"r", "r get --help", "r get --unknown", "r get"} {
+	for line, want := range map[string]string{"r": "r get", "r get --help": `"usage":"proxy r get`, "r get --unknown": "UNKNOWN_FLAG", "r get": `"got"`} {
 		remote := &webRemote{}
-		assert.Contains(t, run(t, remote.mounted(t), strings.Fields(line)...).Raw, "r get")
+		assert.Contains(t, run(t, remote.mounted(t), strings.Fields(line)...).Raw, want)
 		assert.Zero(t, remote.sessions.Load(), line)
 	}
 	remote := &webRemote{}

@@ -74,11 +74,8 @@ func TestTextForAMemberOfSeveralTypes(t *testing.T) {
 	r.invoke(0, "issues create", `{"title":"7","confirm":true}`)
 	assert.Equal(t, `{"title":"7"}`, r.last().body)
 
-	var confirm []string
-	for _, word := range r.run(6, "issues create --title", `"7"`).Get(`next_actions.#(rel=="confirm").argv`).Array() {
-		confirm = append(confirm, word.Str)
-	}
-	r.run(0, "", confirm[2:]...)
+	r.run(0, "issues create --confirm --title other")
+	r.run(0, "", argsOf(r.run(6, "issues create --title", `"7"`).Get(`next_actions.#(rel=="confirm")`))...)
 	assert.Equal(t, `{"title":"7"}`, r.last().body, "an action keeps the type")
 
 	r = validated(t, one("post", "/x", `responses: {'200': {description: x}},
@@ -164,6 +161,13 @@ func TestMembersAndParametersOfRealDescriptions(t *testing.T) {
 
 	r.run(0, "ver --date-sent 1 --date-sent-lt 2 --date-sent-gt 3 --ids 4")
 	assert.Equal(t, "/c?api-version=2020&ids%5B%5D=4&DateSent%3C=2&DateSent%3E=3&DateSent=1", r.last().uri)
+
+	r.run(0, "optmulti --confirm --name a")
+	assert.Equal(t, []string{"name|||a"}, partsOf(t, r.last()))
+
+	r = serve(t, testdata(t, "misc.yaml"), nil)
+	r.run(0, "oct --confirm --body-file", tempFile(t, "a.png", "image"))
+	assert.Equal(t, "image/png image", r.sent())
 
 	r = serve(t, one("get", "/x", "parameters: [{name: 'ids[]', in: query}, {name: ids, in: query}]"), nil)
 	r.run(0, "op --ids 1 --query-ids 2")

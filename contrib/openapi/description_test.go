@@ -101,6 +101,8 @@ func TestSwagger(t *testing.T) {
 		assert.Equal(t, want, r.last().uri+" "+r.sent())
 		assert.Equal(t, "key-123456", r.last().header.Get("X-Key"))
 	}
+	r.run(0, "photo --id 1 --confirm --photo", tempFile(t, "a.png", "image"))
+	assert.Equal(t, []string{"photo|a.png|image/png|image"}, partsOf(t, r.last()))
 	r.run(2, "set --id 0 --name Rex --confirm")
 	r.run(2, "tag --id 1 --confirm")
 

@@ -125,6 +125,16 @@ func (r *rig) invoke(exit int, op, args string) gjson.Result {
 	return gjson.ParseBytes(answer.JSON)
 }
 
+// argsOf returns the words of an action that follow "t api", or nil if there is no action.
+func argsOf(action gjson.Result) (args []string) {
+	for i, word := range action.Get("argv").Array() {
+		if i >= 2 {
+			args = append(args, word.Str)
+		}
+	}
+	return args
+}
+
 func (r *rig) last() seen {
 	r.t.Helper()
 	all := r.all()

@@ -87,6 +87,9 @@ func TestEveryRowOfAListComesOnce(t *testing.T) {
 	}{
 		"link to another path": {parameter: "page", handler: func(w http.ResponseWriter, r *http.Request) {
 			assert.Equal(t, pageOf(r) > 1, r.URL.Path == "/shelves/7/items")
+			if !assert.LessOrEqual(t, pageOf(r), 3, "a link without results was followed") {
+				return
+			}
 			rows, _, more := thirtyFrom(30 * (pageOf(r) - 1))
 			w.Header().Set("Link", fmt.Sprintf(`<http://%s/shelves/7/items?key=%s&page=%d>; rel="next"; results="%t"`, r.Host, listKey, pageOf(r)+1, more))
 			fmt.Fprint(w, rows)
@@ -152,12 +155,8 @@ func TestEveryRowOfAListComesOnce(t *testing.T) {
 					require.False(t, row.Get("odd").Exists())
 					ids = append(ids, row.Get("id").Int())
 				}
-				args = nil
-				for i, word := range got.Get(`next_actions.#(rel=="next-page").argv`).Array() {
-					if i >= 2 {
-						args = append(args, word.Str)
-					}
-				}
+				require.LessOrEqual(t, len(ids), 70)
+				args = argsOf(got.Get(`next_actions.#(rel=="next-page")`))
 			}
 			require.Len(t, ids, 70)
 			for i, id := range ids {
@@ -265,6 +264,7 @@ func TestWhichOperationsAreLists(t *testing.T) {
 }
 
 func TestAListThatCanAlsoBeAFile(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
 	description := bytes.Replace(listOf("{type: array}", "page"), []byte("text/csv"), []byte("application/pdf"), 1)
 	r := serveList(t, description, openapi.Paging{}, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Accept") == "application/pdf" {

@@ -168,12 +168,9 @@ func TestLinkToTheNextPage(t *testing.T) {
 		_, _ = io.WriteString(w, `{"text":"a page that has no rows"}`)
 	})
 	first := r.run(0, "op --shelf a --q", "x y")
-	var args []string
-	for _, word := range first.Get("next_actions.0.argv").Array() {
-		args = append(args, word.Str)
-	}
+	args := argsOf(first.Get("next_actions.0"))
 	require.NotEmpty(t, args, first.Raw)
-	second := r.run(0, "", args[2:]...)
+	second := r.run(0, "", args...)
 	assert.Equal(t, "/a?page=2&q=x%20y", r.last().uri)
 	assert.Equal(t, `["this is one page of several; the next is /a?after=20"]`, second.Get("warnings").Raw)
 	assert.False(t, r.run(0, "op --shelf a --page 3").Get("warnings").Exists())

@@ -97,7 +97,7 @@ func TestUploadBesideOtherFormats(t *testing.T) {
 	r.run(0, "op --confirm --name a --photo", path)
 	assert.Equal(t, []string{"name|||a", "photo|a.png|image/png|image"}, partsOf(t, r.last()))
 	r.run(0, "op --confirm --body-file", path)
-	assert.Equal(t, "image/png image", r.last().header.Get("Content-Type")+" "+r.last().body)
+	assert.Equal(t, "image/png image", r.sent())
 
 	r.run(2, "op --confirm --content-type application/json --photo", path)
 	r.run(2, "op --confirm --content-type image/png --name a")

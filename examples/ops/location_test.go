@@ -113,10 +113,13 @@ func TestALinkThatChangesLeadsNowhereElse(t *testing.T) {
 func TestRawCommandsAreConfinedToo(t *testing.T) {
 	s := newSandbox(t)
 	s.write("../key", "private\n")
+	s.write("log", "public\n")
 	app := newApp()
 	app.Getenv = func(name string) string { return map[string]string{foldersVariable: s.dir}[name] }
-	grep := app.Invoke(t.Context(), agcli.Request{Op: "grep", Args: fmt.Appendf(nil, `{"args":["p",%q]}`, s.path("../key"))})
-	assert.Equal(t, `["",2]`, gjson.GetBytes(grep.JSON, "result.[stdout,exit_code]").Raw)
+	for name, want := range map[string]string{"log": `["public\n",0]`, "../key": `["",2]`} {
+		grep := app.Invoke(t.Context(), agcli.Request{Op: "grep", Args: fmt.Appendf(nil, `{"args":["p",%q]}`, s.path(name))})
+		assert.Equal(t, want, gjson.GetBytes(grep.JSON, "result.[stdout,exit_code]").Raw, name)
+	}
 	assert.False(t, app.Invoke(t.Context(), agcli.Request{Op: "git", Args: []byte(`{"args":["--version"]}`)}).OK)
 }
 

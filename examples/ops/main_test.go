@@ -30,7 +30,7 @@ import (
 // TestMain puts this binary on PATH as ops, so that tests run the real process.
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) != "ops" {
-		for _, name := range []string{"OPS_HOME", "OPS_TOKEN", "OPS_ENDPOINT", "OPS_FORMAT", "OPS_PROFILE", foldersVariable} {
+		for _, name := range []string{"OPS_HOME", "OPS_TOKEN", "OPS_ENDPOINT", "OPS_FORMAT", "OPS_PROFILE", "OPS_READ_ONLY", foldersVariable} {
 			_ = os.Unsetenv(name)
 		}
 		_ = os.Setenv("OPS_CONFIG", os.DevNull)
@@ -70,6 +70,7 @@ func TestAudit(t *testing.T) {
 // TestActions follows what ops offers, as an agent would.
 func TestActions(t *testing.T) {
 	t.Setenv("OPS_HOME", t.TempDir())
+	t.Setenv("TMPDIR", t.TempDir())
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("a log", []byte(strings.Repeat("line\n", 500)), 0o644))
 	require.NoError(t, os.WriteFile("b", nil, 0o644))
