@@ -3,7 +3,7 @@ module github.com/agcli-go/agcli/examples/bookstore
 go 1.26.0
 
 require (
-	github.com/agcli-go/agcli v0.0.0-20261231132407-112e8ae21295
+	github.com/agcli-go/agcli v0.0.0-20261231154107-f6a1b3121a52
 	github.com/mark3labs/mcp-go v1.10.0
 	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/gjson v1.22.1
