@@ -17,6 +17,7 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/environ"
+	"github.com/agcli-go/agcli/internal/outfile"
 )
 
 const (
@@ -166,18 +167,14 @@ func writeFile(path string, c contents) error {
 	case c.mode&0o200 == 0:
 		return agcli.Errorf(agcli.ExitDenied, "%s is read-only", path).WithFix("Make it writable first.")
 	}
-	target := followLinks(path)
-	draft, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*")
+	draft, err := outfile.CreateAt(followLinks(path), c.mode)
 	if err != nil {
 		return err
 	}
+	defer draft.Discard()
 	_, err = draft.Write(c.data)
-	err = errors.Join(err, draft.Chmod(c.mode), draft.Sync(), draft.Close())
-	if err == nil {
-		err = os.Rename(draft.Name(), target)
+	if err := errors.Join(err, draft.Chmod(c.mode)); err != nil { // That undoes the umask.
+		return err
 	}
-	if err != nil {
-		_ = os.Remove(draft.Name()) // The first error says more.
-	}
-	return err
+	return draft.Commit(true)
 }

@@ -35,7 +35,7 @@ func Create(path string) (*Draft, error) {
 	old, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return create(path, 0o666)
+		return CreateAt(path, 0o666)
 	case err != nil:
 		return nil, err
 	case !old.Mode().IsRegular():
@@ -45,14 +45,16 @@ func Create(path string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := create(path, old.Mode().Perm())
+	d, err := CreateAt(path, old.Mode().Perm())
 	if err == nil {
 		_ = d.Chmod(old.Mode().Perm()) // This undoes the umask, where the file system has permissions.
 	}
 	return d, err
 }
 
-func create(destination string, perm fs.FileMode) (*Draft, error) {
+// CreateAt starts a draft that replaces just that destination, even if it is a link. The
+// draft never has more than the given permissions, from which the umask is taken.
+func CreateAt(destination string, perm fs.FileMode) (*Draft, error) {
 	folder, _ := filepath.Split(destination) // Cleaning it would change where "link/.." leads.
 	name := folder + ".part-" + strconv.FormatUint(rand.Uint64(), 36)
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
