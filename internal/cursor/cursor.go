@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"hash/fnv"
-	"io"
 	"math"
 
 	"github.com/agcli-go/agcli/internal/jsonw"
@@ -83,7 +82,7 @@ func check(call string, body []byte) uint32 { return uint32(hash(call + "\x00" +
 // hash identifies a row. Its bits are mixed, so that sums of hashes tell sets of rows apart.
 func hash(row string) uint64 {
 	f := fnv.New64a()
-	_, _ = io.WriteString(f, row)
+	f.Write([]byte(row))
 	h := f.Sum64()
 	h = (h ^ h>>31) * 0x9e3779b97f4a7c15
 	h = (h ^ h>>29) * 0xd1342543de82ef95

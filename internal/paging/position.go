@@ -75,7 +75,11 @@ func (p *Page) After(n int) (next cursor.Cursor, more bool) {
 		return cursor.Cursor{Source: part.batch.Next}, part.batch.Next != ""
 	}
 	if n > 0 {
-		next.Deliver(p.hashRows(shape.FirstElements(part.rows, n), p.key))
+		delivered := part.rows
+		if n < part.count {
+			delivered = shape.FirstElements(delivered, n)
+		}
+		next.Deliver(p.hashRows(delivered, p.key))
 	}
 	if part.batch.FromSource && p.key == "" && next.Count > 0 {
 		// One more row shows which members tell rows apart, even if only one was delivered.
