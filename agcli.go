@@ -71,7 +71,7 @@ type App struct {
 	// SchemaVersion is put in every envelope, for callers that pin the shape of results. Optional.
 	SchemaVersion string
 	// NoReservedFlags switches off --select, --compact, --quiet, --full, --timeout,
-	// --dry-run, --stdin and the --no-* flags. Help, validation and the gate stay.
+	// --dry-run, --stdin, the queries and the --no-* flags. Help, validation and the gate stay.
 	NoReservedFlags bool
 
 	// Now and Getenv replace the clock and the environment, for tests. Without

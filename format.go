@@ -16,7 +16,7 @@ import (
 )
 
 // A Format is another way to present the envelope, chosen with --format.
-// The format/toon, format/yaml and format/text packages provide ready ones.
+// The packages in format/ provide ready ones: brief, plain, text, toon and yaml.
 type Format struct {
 	// Name is the value of --format. Required.
 	Name string

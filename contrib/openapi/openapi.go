@@ -53,7 +53,8 @@ type Options struct {
 	// A description without any scheme gets one named "token", for a bearer token.
 	Credential func(ctx context.Context, scheme string) (agcli.Secret, error)
 
-	// MaxResponse is the most bytes that are read of a response's body. The default is 8 MiB.
+	// MaxResponse is the most bytes that are held of a response's body, or of one event of a
+	// stream. The default is 8 MiB. A download has no limit.
 	MaxResponse int64
 }
 
