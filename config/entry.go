@@ -78,7 +78,7 @@ func childNamed(parent *agcli.Command, name string) *agcli.Command {
 }
 
 func (r *entryReader) isFlag(ctx context.Context, k key) bool {
-	flag, _ := k.setting(nil).Check(ctx, r.file.app) // Reading its keys reports a command that is broken.
+	flag, _ := k.flag(ctx, r.file.app) // Reading its keys reports a command that is broken.
 	return flag.Name != ""
 }
 
@@ -89,7 +89,7 @@ func (r *entryReader) readValue(ctx context.Context, k key, value any) {
 	app := r.file.app
 	table, isTable := value.(tomlfile.Table)
 	if isSecretSource(table) { // It is no value, unless the flag takes an object.
-		if flag, _ := k.setting(nil).Check(ctx, app); flag.Secret {
+		if flag, _ := k.flag(ctx, app); flag.Secret {
 			r.entries = append(r.entries, entry{Setting: k.setting(nil), key: k, flag: flag, command: commandOf(table)})
 			return
 		}

@@ -29,6 +29,11 @@ func (k key) setting(value json.RawMessage) agcli.Setting {
 	return agcli.Setting{Op: k.op(), Key: k.name(), Value: value}
 }
 
+// flag returns the flag that the key names. Its Name is "" if a profile can set no such flag.
+func (k key) flag(ctx context.Context, app *agcli.App) (agcli.Input, error) {
+	return k.setting(nil).Check(ctx, app)
+}
+
 // knownKeys lists the keys that a profile may have. Without load, it runs no Load.
 func knownKeys(ctx context.Context, app *agcli.App, load bool) []key {
 	if !load {
@@ -43,7 +48,7 @@ func knownKeys(ctx context.Context, app *agcli.App, load bool) []key {
 				continue
 			}
 			k := append(strings.Fields(op.Op), in.Name)
-			if flag, _ := key(k).setting(nil).Check(ctx, app); flag.Name != "" {
+			if flag, _ := key(k).flag(ctx, app); flag.Name != "" {
 				keys = append(keys, k)
 			}
 		}

@@ -142,7 +142,7 @@ func readAssignment(ctx context.Context, c *agcli.Call) (assignment, error) {
 // where only one command has it.
 func findFlag(ctx context.Context, app *agcli.App, text string) (e entry, err error) {
 	e.key = parseKey(text)
-	e.flag, err = e.key.setting(nil).Check(ctx, app)
+	e.flag, err = e.key.flag(ctx, app)
 	if err != nil || e.flag.Name != "" {
 		return e, err
 	}

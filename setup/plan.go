@@ -15,7 +15,6 @@ import (
 
 	"github.com/agcli-go/agcli"
 	"github.com/agcli-go/agcli/internal/hosts"
-	"github.com/agcli-go/agcli/internal/jsonw"
 	"github.com/agcli-go/agcli/internal/skilldir"
 )
 
@@ -245,12 +244,11 @@ func (p *plan) finish() error {
 		p.delete(p.recordFile, change{})
 	} else {
 		p.record.About = "What setup has added to this project, so that it takes out only that. Keep it with the files that it names."
-		text := jsonw.Plain(p.record)
-		if !sameJSON([]byte(text), []byte(p.recordFile.content)) {
-			doc, err := json.MarshalIndent(p.record, "", "  ")
-			if err != nil {
-				return err
-			}
+		doc, err := json.MarshalIndent(p.record, "", "  ")
+		if err != nil {
+			return err
+		}
+		if !sameJSON(doc, []byte(p.recordFile.content)) {
 			p.write(p.recordFile, string(doc)+"\n", change{})
 		}
 	}

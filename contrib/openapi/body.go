@@ -286,7 +286,7 @@ func (b *body) formatFor(c *agcli.Call, value gjson.Result) (*format, error) {
 func (b *body) writeForm(c *agcli.Call, f *format, object gjson.Result) (string, error) {
 	var fields []string
 	for name, v := range object.ForEach {
-		pairs, err := f.fieldStyle(name.Str, v.IsObject() || v.IsArray() && v.Get("0").IsObject()).write(c, v)
+		pairs, err := f.styleFor(name.Str, v).write(c, v)
 		if err != nil {
 			return "", b.refuseField(c, name, err)
 		}

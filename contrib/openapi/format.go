@@ -104,10 +104,20 @@ func (a *api) formatsOf(content openapi3.Content) (formats []*format) {
 	return kept
 }
 
+// field returns what the description says of how a form writes one field, which may be nothing.
+func (f *format) field(name string) *openapi3.Encoding {
+	return cmp.Or(f.fields[name], &openapi3.Encoding{})
+}
+
+// styleFor is fieldStyle for the value that a call gives.
+func (f *format) styleFor(name string, value gjson.Result) style {
+	return f.fieldStyle(name, value.IsObject() || value.IsArray() && value.Get("0").IsObject())
+}
+
 // fieldStyle says how a form writes one field. An object is JSON unless the
 // description gives it a style.
 func (f *format) fieldStyle(name string, structured bool) style {
-	field := cmp.Or(f.fields[name], &openapi3.Encoding{})
+	field := f.field(name)
 	method := field.SerializationMethod()
 	styled := field.Style != "" || field.Explode != nil
 	return style{

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 
 	"github.com/agcli-go/agcli"
@@ -110,7 +109,7 @@ func (f *format) fileParts(c *agcli.Call, name string, value gjson.Result) (part
 	if len(value.Array()) == 0 {
 		return nil, errors.New("names no file")
 	}
-	described := cmp.Or(f.fields[name], &openapi3.Encoding{}).ContentType
+	described := f.field(name).ContentType
 	for _, item := range value.Array() {
 		if item.Type != gjson.String {
 			return nil, errors.New("must be a string that stands for a file")
@@ -130,8 +129,8 @@ func (f *format) fileParts(c *agcli.Call, name string, value gjson.Result) (part
 // fieldParts writes a field as a form would, but without escapes, and with a part for
 // each object of a list.
 func (f *format) fieldParts(c *agcli.Call, name string, value gjson.Result) (parts []part, err error) {
-	described := cmp.Or(f.fields[name], &openapi3.Encoding{}).ContentType
-	st := f.fieldStyle(name, value.IsObject() || value.IsArray() && value.Get("0").IsObject())
+	described := f.field(name).ContentType
+	st := f.styleFor(name, value)
 	if st.json {
 		items := []gjson.Result{value}
 		if value.IsArray() && !isJSON(described) {

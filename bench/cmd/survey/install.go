@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -83,15 +81,7 @@ func fromGitea(ctx context.Context, scratch string) ([]byte, error) {
 		return nil, err
 	}
 	defer server.Close()
-	response, err := http.Get(server.URL + "/swagger.v1.json")
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("gitea answered %s", response.Status)
-	}
-	return io.ReadAll(response.Body)
+	return server.Description()
 }
 
 // output runs a program and returns what it printed.

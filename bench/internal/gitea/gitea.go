@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -87,6 +88,19 @@ func (s *Server) start(program string, port int) error {
 		close(s.ended)
 	}()
 	return nil
+}
+
+// Description returns the description of its API that the server gives out.
+func (s *Server) Description() ([]byte, error) {
+	response, err := http.Get(s.URL + "/swagger.v1.json")
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("gitea answered %s", response.Status)
+	}
+	return io.ReadAll(response.Body)
 }
 
 // AddUser makes an account.

@@ -5,9 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,10 +43,7 @@ func start(t *testing.T) *agcli.App {
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
 	require.NoError(t, server.AddUser(t.Context(), "ada", "made-up-password"))
 
-	response, err := http.Get(server.URL + "/swagger.v1.json")
-	require.NoError(t, err)
-	defer response.Body.Close()
-	description, err := io.ReadAll(response.Body)
+	description, err := server.Description()
 	require.NoError(t, err)
 
 	env := map[string]string{"FORGE_API_BASIC_AUTH": "ada:made-up-password"}
